@@ -1,0 +1,1 @@
+"""Scenes, lessons, the sample log and the page's scripts."""

@@ -1,0 +1,1 @@
+"""Everything a person sees: the page, the commands and the figures."""

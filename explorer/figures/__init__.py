@@ -1,0 +1,1 @@
+"""Figures that the page and the commands share."""
