@@ -7,7 +7,7 @@ from engine.arrays import Bools, Floats, kernel
 
 @kernel
 def crosses(x1: float, y1: float, x2: float, y2: float, wall: Floats) -> bool:
-    """Whether the link passes through the wall. Starting on it, as a wall-mounted anchor's link does, is not passing."""
+    """Whether the link passes through the wall. Ending on it, at a wall-mounted anchor, is not passing."""
     link_x, link_y, wall_x, wall_y = x2 - x1, y2 - y1, wall[2] - wall[0], wall[3] - wall[1]
     gap_x, gap_y = wall[0] - x1, wall[1] - y1
     determinant = link_x * wall_y - link_y * wall_x
