@@ -16,18 +16,32 @@ from engine.simulation import Labels
 
 
 @dataclass(frozen=True)
+class Plugin:
+    """A user's file. Its text travels to workers, which may not share this machine's disk."""
+
+    path: str
+    code: str
+
+
+@dataclass(frozen=True)
 class Method:
     name: str
     label: str
     summary: str
-    source: str  # "file:function" in this folder, imported on first use
+    source: str | Callable[..., Estimate]  # the function, or "file:function" in this folder, imported on first use
     uses_prior: bool = False
     knows_labels: bool = False  # it takes the true `labels` as a fifth argument
     live: bool = True  # quick enough to follow a drag
+    plugin: Plugin | None = None
 
     @cached_property
     def estimator(self) -> Callable[..., Estimate]:
-        return resolve_name(f"engine.estimators.{self.source}")
+        return resolve_name(f"engine.estimators.{self.source}") if isinstance(self.source, str) else self.source
+
+    @property
+    def advantage(self) -> str:
+        """What it is told beyond the ranges, to be shown wherever methods are compared."""
+        return "knows the labels" if self.knows_labels else "uses the prior" if self.uses_prior else ""
 
 
 METHODS = {

@@ -1,0 +1,129 @@
+"""A user's own estimators: functions in a file outside the package. Only whoever starts the program can load one."""
+
+import inspect
+import sys
+import threading
+import tokenize
+import traceback
+import zlib
+from collections.abc import Callable, Iterable
+from copy import deepcopy
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from engine.assumptions import Assumptions, Options
+from engine.errors import InputError
+from engine.estimate import Estimate
+from engine.estimators.registry import METHODS, Method, Plugin
+from engine.ranges import Ranges
+from engine.regions import Ellipse
+
+_installing = threading.RLock()  # a Dask worker has several threads
+
+
+def load_plugins(paths: Iterable[str | Path] | None) -> list[str]:
+    """Add each file's estimators to the registry, and return their names. Loading a changed file again updates them."""
+    owners: dict[str, Path] = {}
+    for path in map(Path, paths or []):
+        try:
+            with tokenize.open(path) as stream:
+                plugin = Plugin(str(path.resolve()), stream.read())
+        except (OSError, SyntaxError, ValueError) as error:
+            raise InputError(f"Plug-in {path}: {getattr(error, 'strerror', 'it is not Python source')}.") from None
+        for name in install(plugin):
+            if not owners.setdefault(name, path).samefile(path):
+                raise InputError(f"Plug-in {path}: {owners[name]} also defines {name}. Rename one of them.")
+    return list(owners)
+
+
+def install(plugin: Plugin) -> list[str]:
+    """Run a plug-in's code, unless this process already has, and register its estimators."""
+    with _installing:
+        if not any(method.plugin == plugin for method in METHODS.values()):
+            functions = [each for each in _public_functions(_execute(plugin)) if _is_estimator(each)]
+            if not functions:
+                raise InputError(
+                    f"Plug-in {plugin.path}: it needs a function like my_method(ranges, assumptions, options, rng)."
+                )
+            METHODS.update({function.__name__: _method(function, plugin) for function in functions})
+        return [name for name, method in METHODS.items() if method.plugin == plugin]
+
+
+def _execute(plugin: Plugin) -> ModuleType:
+    module = ModuleType(f"rangelab_plugin_{zlib.crc32(plugin.path.encode())}")
+    module.__file__ = plugin.path
+    sys.modules[module.__name__] = module  # dataclasses look their module up
+    try:
+        exec(compile(plugin.code, plugin.path, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        raise InputError(f"Plug-in {plugin.path} could not be loaded. {_describe(error, plugin)}") from None
+    return module
+
+
+def _public_functions(module: ModuleType) -> list[Callable[..., Any]]:
+    functions = [each for each in vars(module).values() if inspect.isfunction(each)]
+    return [each for each in functions if each.__module__ == module.__name__ and each.__name__[0] not in "_<"]
+
+
+def _is_estimator(function: Callable[..., Any]) -> bool:
+    required = [name for name, each in inspect.signature(function).parameters.items() if each.default is each.empty]
+    return len(required) == 4 and required[0] == "ranges" and required[-1].lstrip("_") == "rng"
+
+
+def _method(function: Callable[..., Any], plugin: Plugin) -> Method:
+    name = function.__name__
+    if name in METHODS and METHODS[name].plugin is None:
+        raise InputError(f"Plug-in {plugin.path}: {name} is a built-in method. Rename the function.")
+    summary = (inspect.getdoc(function) or f"From {Path(plugin.path).name}.").splitlines()[0]
+    uses_prior = bool(getattr(function, "uses_prior", True))
+    estimator = partial(_guarded, function, plugin, uses_prior)
+    return Method(name, name, summary, estimator, uses_prior=uses_prior, live=False, plugin=plugin)
+
+
+def _guarded(
+    function: Callable[..., Any],
+    plugin: Plugin,
+    uses_prior: bool,
+    ranges: Ranges,
+    assumptions: Assumptions,
+    options: Options,
+    rng: np.random.Generator,
+) -> Estimate:
+    """It works on copies, so that it cannot change what other methods see, and any fault is a failed fix."""
+    own_ranges = Ranges(**{name: array.copy() for name, array in vars(ranges).items()})
+    own_assumptions = replace(assumptions, prior=deepcopy(assumptions.prior) if uses_prior else None)
+    try:
+        return _checked(function(own_ranges, own_assumptions, options, rng))
+    except (Exception, SystemExit) as error:
+        return Estimate.failure(_describe(error, plugin))
+
+
+def _checked(answer: Any) -> Estimate:
+    estimate = answer if isinstance(answer, Estimate) else Estimate(answer)
+    if not estimate.solved:
+        return Estimate.failure(str(estimate.message), estimate.status)
+    position = np.array(estimate.position, dtype=float)
+    if position.shape != (2,) or not np.isfinite(position).all():
+        raise ValueError("return an Estimate or a finite (x, y)")
+    estimate = replace(estimate, position=position)
+    if estimate.path is not None:
+        estimate = replace(estimate, path=np.array(estimate.path, dtype=float).reshape(-1, 2))
+    if estimate.covariance is not None:
+        covariance = np.array(estimate.covariance, dtype=float)
+        if covariance.shape != (2, 2) or not np.isfinite(covariance).all():
+            raise ValueError("the covariance must be a finite 2×2 matrix")
+        estimate = replace(estimate, covariance=covariance, region=estimate.region or Ellipse(position, covariance))
+    if estimate.region is not None:
+        estimate.region.level_at(position)  # a faulty region fails here, not in whoever scores or draws it
+    return estimate
+
+
+def _describe(error: BaseException, plugin: Plugin) -> str:
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == plugin.path]
+    place = f" ({Path(plugin.path).name}, line {lines[-1]})" if lines else ""
+    return f"{type(error).__name__}: {error}{place}"
