@@ -1,0 +1,155 @@
+"""The density of the VBL paper's model, (1) to (6), with the labels summed out.
+
+An anchor's error reaches the ranges only through its distance, so each anchor has one unknown: how many standard
+deviations its true distance lies from the expected one. Here that is Gaussian; `mcmc_anchors` makes it exact.
+A state is (x, y, μ₁, μ₂, ln Λ₁, ln Λ₂, logit α₂), the core, followed by those M offsets.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Floats, Ints, kernel
+from engine.assumptions import Assumptions
+from engine.ranges import Ranges
+
+MEAN, PRECISION, ODDS, CORE = 2, 4, 6, 7  # places in a state
+RESIDUAL, BLOCKED = 0, 1  # rows of the (2, N) work array
+X, Y, HEIGHT_SQUARED, XX, XY, YY = range(6)  # columns of `Problem.links`
+
+Pair = tuple[float, float]
+
+
+class Problem(NamedTuple):
+    """One fix and its priors, as kernels take them. Pairs are (clear, blocked)."""
+
+    links: Floats  # (M, 6)
+    starts: Ints  # (M + 1,)
+    values: Floats  # (N,)
+    prior_mean: Pair
+    prior_precision: tuple[float, float, float]  # xx, xy, yy; zero without a prior
+    means: Pair  # m̄
+    variances: Pair  # δ²
+    strengths: Pair  # v̄
+    counts: Pair  # λ̄
+    mean_strength: float  # β̄
+    can_block: bool
+
+
+def pose(ranges: Ranges, assumptions: Assumptions) -> Problem:
+    channel, prior = assumptions.channel, assumptions.prior
+    if prior is None:
+        (x, y), precision = ranges.anchors.mean(axis=0).tolist(), (0.0, 0.0, 0.0)
+    else:
+        (x, y), ((xx, xy), (_, yy)) = prior.mean.tolist(), prior.covariance.tolist()
+        determinant = xx * yy - xy * xy
+        precision = (yy / determinant, -xy / determinant, xx / determinant)
+    can_block = channel.nlos_ratio > 0
+    clear, blocked = channel.label_counts if can_block else (1e15, 1e3)  # pins an unused α₂ next to zero
+    return Problem(
+        _links(ranges.anchors, ranges.heights, ranges.covariances),
+        ranges.starts,
+        ranges.values,
+        (float(x), float(y)),
+        precision,
+        (float(channel.los_mean), float(channel.nlos_mean)),
+        (float(channel.los_std) ** 2, float(channel.nlos_std) ** 2),
+        (float(channel.los_strength), float(channel.nlos_strength)),
+        (float(clear), float(blocked)),
+        float(channel.mean_strength),
+        can_block,
+    )
+
+
+@kernel
+def _links(anchors: Floats, heights: Floats, covariances: Floats) -> Floats:
+    links = np.empty((len(anchors), 6))
+    for i in range(len(anchors)):
+        links[i, X], links[i, Y], links[i, HEIGHT_SQUARED] = anchors[i, 0], anchors[i, 1], heights[i] * heights[i]
+        links[i, XX], links[i, XY], links[i, YY] = covariances[i, 0, 0], covariances[i, 0, 1], covariances[i, 1, 1]
+    return links
+
+
+@kernel
+def distance_moments(links: Floats, i: int, x: float, y: float) -> Pair:
+    """The mean and variance of the distance to an uncertain anchor, from the exact moments of its square."""
+    dx, dy = x - links[i, X], y - links[i, Y]
+    xx, xy, yy = links[i, XX], links[i, XY], links[i, YY]
+    square = dx * dx + dy * dy + links[i, HEIGHT_SQUARED] + xx + yy + 1e-30
+    variance = (xx * dx * dx + 2 * xy * dx * dy + yy * dy * dy + 0.5 * (xx * xx + yy * yy) + xy * xy) / square
+    return math.sqrt(square - variance), max(variance, 0.0)
+
+
+@kernel
+def log_position_prior(problem: Problem, x: float, y: float) -> float:
+    dx, dy = x - problem.prior_mean[0], y - problem.prior_mean[1]
+    xx, xy, yy = problem.prior_precision
+    return -0.5 * (xx * dx * dx + 2 * xy * dx * dy + yy * dy * dy)
+
+
+@kernel
+def _decay(t: float) -> float:
+    """exp(−t) for t ≥ 0, to 1e-11. Unlike the library's, it vectorises."""
+    s = (t if t < 40.0 else 40.0) * (-1 / 64)
+    power = 1 + s * (1 + s * (1 / 2 + s * (1 / 6 + s * (1 / 24 + s * (1 / 120 + s * (1 / 720 + s * (1 / 5040)))))))
+    for _ in range(6):
+        power *= power
+    return power if t < 40.0 else 0.0
+
+
+@kernel
+def log_density(problem: Problem, state: Floats, work: Floats) -> float:
+    """Up to a constant. Leaves in `work` each range's excess over its distance, and its chance of being blocked."""
+    links, starts, values = problem.links, problem.starts, problem.values
+    total = log_position_prior(problem, state[0], state[1])
+    for i in range(len(links)):
+        mean, variance = distance_moments(links, i, state[0], state[1])
+        distance = mean + math.sqrt(variance) * state[CORE + i]
+        total -= 0.5 * state[CORE + i] * state[CORE + i]
+        for n in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
+            work[RESIDUAL, n] = values[n] - distance
+
+    halves = 0.5 * math.exp(state[PRECISION]), 0.5 * math.exp(state[PRECISION + 1])
+    log_clear = -math.log1p(math.exp(state[ODDS]))
+    total += problem.counts[0] * log_clear + problem.counts[1] * (log_clear + state[ODDS])  # (5)
+    for c in range(2):  # (6)
+        shift = state[MEAN + c] - problem.means[c]
+        scatter = problem.strengths[c] * problem.variances[c] + problem.mean_strength * shift * shift
+        total += 0.5 * (problem.strengths[c] + 1) * state[PRECISION + c] - halves[c] * scatter
+
+    clear_mean, blocked_mean = state[MEAN], state[MEAN + 1]
+    clear_peak = log_clear + 0.5 * state[PRECISION]
+    blocked_peak = log_clear + state[ODDS] + 0.5 * state[PRECISION + 1] if problem.can_block else -1e300
+    for first in range(0, len(values), 1000):  # (2), with one logarithm for as many factors as cannot overflow
+        product = 1.0
+        for n in range(np.uint64(first), np.uint64(min(first + 1000, len(values)))):
+            as_clear, as_blocked = work[RESIDUAL, n] - clear_mean, work[RESIDUAL, n] - blocked_mean
+            clear = clear_peak - halves[0] * as_clear * as_clear
+            blocked = blocked_peak - halves[1] * as_blocked * as_blocked
+            lesser = _decay(abs(clear - blocked))
+            total += clear if clear > blocked else blocked
+            product *= 1 + lesser
+            work[BLOCKED, n] = (lesser if clear > blocked else 1.0) / (1 + lesser)
+        total += math.log(product)
+    return total
+
+
+@kernel
+def class_sums(problem: Problem, state: Floats, work: Floats, sums: Floats) -> None:
+    """Fills (M, 2, 3): per link and class, the count, sum and sum of squares of the errors about the class's mean."""
+    for i in range(len(problem.links)):
+        n1 = s1 = q1 = n2 = s2 = q2 = 0.0
+        for n in range(np.uint64(problem.starts[i]), np.uint64(problem.starts[i + 1])):
+            blocked = work[BLOCKED, n]
+            e1, e2 = work[RESIDUAL, n] - state[MEAN], work[RESIDUAL, n] - state[MEAN + 1]
+            n1, s1, q1 = n1 + (1 - blocked), s1 + (1 - blocked) * e1, q1 + (1 - blocked) * e1 * e1
+            n2, s2, q2 = n2 + blocked, s2 + blocked * e2, q2 + blocked * e2 * e2
+        sums[i, 0, 0], sums[i, 0, 1], sums[i, 0, 2] = n1, s1, q1
+        sums[i, 1, 0], sums[i, 1, 1], sums[i, 1, 2] = n2, s2, q2
+
+
+@kernel
+def copy(source: Floats, target: Floats) -> None:
+    for j in range(len(source)):
+        target[j] = source[j]
