@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable, Iterable
 from copy import deepcopy
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -23,7 +23,7 @@ from engine.estimators.registry import METHODS, Method, Plugin
 from engine.ranges import Ranges
 from engine.regions import Ellipse
 
-_installing = threading.RLock()  # a Dask worker has several threads
+_installing = threading.Lock()  # a Dask worker has several threads
 
 
 def load_plugins(paths: Iterable[str | Path] | None) -> list[str]:
@@ -44,14 +44,19 @@ def load_plugins(paths: Iterable[str | Path] | None) -> list[str]:
 def install(plugin: Plugin) -> list[str]:
     """Run a plug-in's code, unless this process already has, and register its estimators."""
     with _installing:
-        if not any(method.plugin == plugin for method in METHODS.values()):
-            functions = [each for each in _public_functions(_execute(plugin)) if _is_estimator(each)]
-            if not functions:
-                raise InputError(
-                    f"Plug-in {plugin.path}: it needs a function like my_method(ranges, assumptions, options, rng)."
-                )
-            METHODS.update({function.__name__: _method(function, plugin) for function in functions})
-        return [name for name, method in METHODS.items() if method.plugin == plugin]
+        methods = _methods(plugin)
+        METHODS.update(methods)
+    return list(methods)
+
+
+@cache
+def _methods(plugin: Plugin) -> dict[str, Method]:
+    functions = [each for each in _public_functions(_execute(plugin)) if _is_estimator(each)]
+    if not functions:
+        raise InputError(
+            f"Plug-in {plugin.path}: it needs a function like my_method(ranges, assumptions, options, rng)."
+        )
+    return {function.__name__: _method(function, plugin) for function in functions}
 
 
 def _execute(plugin: Plugin) -> ModuleType:

@@ -1,7 +1,7 @@
 """Run the trials of many points in chunks, on any workers, with the same results."""
 
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack
 from time import perf_counter
 from typing import Any, TypeVar
@@ -50,16 +50,13 @@ def run_chunks(
         workers = stack.enter_context(cluster(scheduler)) if scheduler else THIS_PROCESS
         while done < total:
             capacity = workers.capacity()
-            try:
-                while sent < total and len(running) < capacity:
-                    index, first = divmod(sent, trials)
-                    count = min(sizes[index], trials - first)
-                    running[workers.executor.submit(_timed, work, points[index], first, count)] = index, first, count
-                    sent += count
-                future = wait(running, return_when=FIRST_COMPLETED).done.pop()
-                result, seconds = future.result()
-            except BrokenExecutor:
-                raise InputError("A worker process died: it ran out of memory, or a plug-in crashed it.") from None
+            while sent < total and len(running) < capacity:
+                index, first = divmod(sent, trials)
+                count = min(sizes[index], trials - first)
+                running[workers.executor.submit(_timed, work, points[index], first, count)] = index, first, count
+                sent += count
+            future = wait(running, return_when=FIRST_COMPLETED).done.pop()
+            result, seconds = future.result()
             index, first, count = running.pop(future)
             results.setdefault(index, {})[first] = result
             sizes[index] = max(1, min(16 * count, int(count * CHUNK_SECONDS / max(seconds, 1e-6))))

@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -16,6 +16,12 @@ from engine.errors import InputError
 
 MAX_JOBS = 512
 CONNECT_SECONDS = 10
+
+
+class WorkersLost(InputError):
+    """The workers could not go on. In a study, `table` holds the points that had finished."""
+
+    table: Any = None
 
 
 class Workers(NamedTuple):
@@ -58,6 +64,8 @@ def processes(jobs: int) -> Iterator[Workers]:
         stop = {"kill_workers": True}
     try:
         yield Workers(pool, lambda: 2 * jobs)
+    except BrokenExecutor:
+        raise WorkersLost("A worker process died: it ran out of memory, or a plug-in crashed it.") from None
     finally:
         pool.shutdown(**stop)
 
@@ -66,7 +74,7 @@ def processes(jobs: int) -> Iterator[Workers]:
 def cluster(address: str) -> Iterator[Workers]:
     """An existing Dask cluster, which reruns whatever a lost worker held."""
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError:
         raise InputError("A scheduler needs Dask: install rangelab with its `cluster` extra.") from None
     try:
@@ -74,7 +82,10 @@ def cluster(address: str) -> Iterator[Workers]:
     except (OSError, ValueError, TypeError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
     with client:
-        yield Workers(client.get_executor(pure=False), lambda: 2 + 2 * sum(client.nthreads().values()))
+        try:
+            yield Workers(client.get_executor(pure=False), lambda: 2 + 2 * sum(client.nthreads().values()))
+        except (KilledWorker, CancelledError, OSError) as error:
+            raise WorkersLost(f"The cluster at {address} could not go on: {error}") from None
 
 
 def _can_fork() -> bool:

@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from engine.bounds import bcrb
 from engine.errors import InputError
 from engine.estimators.plugins import install
 from engine.estimators.registry import Plugin, find_method
 from engine.scenario import Scenario
 from engine.studies.chunks import Interrupted, Progress, run_chunks
+from engine.studies.executors import WorkersLost
 from engine.studies.outcomes import Outcomes
-from engine.studies.trials import run_trials
+from engine.studies.trials import MAX_REPLICATES, run_trials
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -57,7 +59,8 @@ def sweep(
 
     rows: dict[int, list[dict[str, Any]]] = {}
     reasons: dict[str, str] = {}
-    work = partial(_run_chunk, plugins, names, bool(iterations))
+    replicates = max(each.replicates for each in scenes) if "replicates" in grid else MAX_REPLICATES
+    work = partial(_run_chunk, plugins, names, bool(iterations), replicates)
     try:
         with closing(run_chunks(work, scenes, trials, jobs, scheduler, progress)) as finished:
             for index, parts in finished:
@@ -66,6 +69,9 @@ def sweep(
                 rows[index] = _rows(points[index], scenes[index], outcomes, iterations)
     except KeyboardInterrupt:
         raise Interrupted(_table(rows, list(vary), reasons)) from None
+    except WorkersLost as loss:
+        loss.table = _table(rows, list(vary), reasons)
+        raise
     return _table(rows, list(vary), reasons)
 
 
@@ -93,18 +99,16 @@ def _long_enough(scene: Scenario, iterations: list[Any], runs: int, grid: Mappin
 
 
 def _run_chunk(
-    plugins: set[Plugin], methods: list[str], paths: bool, scene: Scenario, first: int, count: int
+    plugins: set[Plugin], methods: list[str], paths: bool, replicates: int, scene: Scenario, first: int, count: int
 ) -> dict[str, Outcomes]:
     for plugin in plugins:
         install(plugin)
-    return run_trials(scene, methods, first, count, paths)
+    return run_trials(scene, methods, first, count, paths, replicates)
 
 
 def _rows(
     point: dict[str, Any], scene: Scenario, outcomes: dict[str, Outcomes], iterations: list[int]
 ) -> list[dict[str, Any]]:
-    from engine.bounds import bcrb
-
     shared = point | {"bcrb": bcrb(scene)}
     if not iterations:
         return [shared | {"method": name} | each.summary() for name, each in outcomes.items()]

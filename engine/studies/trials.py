@@ -35,7 +35,12 @@ event.register("numba:compiler_lock", _loads)
 
 
 def run_trials(
-    scene: Scenario, methods: Sequence[str], first: int, count: int, paths: bool = False
+    scene: Scenario,
+    methods: Sequence[str],
+    first: int,
+    count: int,
+    paths: bool = False,
+    max_replicates: int = MAX_REPLICATES,
 ) -> dict[str, Outcomes]:
     """Trials `first` to `first + count - 1`. With `paths`, also the error at each of the scene's iterations.
 
@@ -43,7 +48,7 @@ def run_trials(
     """
     chosen = [find_method(name) for name in dict.fromkeys(methods)]
     assumptions = scene.assumptions
-    options = assumptions.default_options.model_copy(update={"replicates": min(scene.replicates, MAX_REPLICATES)})
+    options = assumptions.default_options.model_copy(update={"replicates": min(scene.replicates, max_replicates)})
     scores = np.full((len(chosen), count, 4), np.nan)
     path_errors = np.full((len(chosen), count, scene.iterations + 1 if paths else 0), np.nan)
     prior_error = np.empty(count)

@@ -17,10 +17,9 @@ from engine.errors import InputError
 from explorer.figures.glyphs import PAINTERS, POINTS_PER_PIXEL, colour_scale, dashes, plain, rgba, swatches
 from explorer.figures.layers import Layer, annotations_of, as_plots, figure_table, layers_of, legend_entries, text_of
 
-__all__ = ["EQUAL_AXES", "FORMATS", "figure_bytes", "figure_table"]
+__all__ = ["FORMATS", "check_format", "figure_bytes", "figure_table"]
 
 FORMATS = ("svg", "pdf", "png")
-EQUAL_AXES = "equal-axes"  # a tag for a figure that keeps its axes equal by other means than `match_aspect`
 
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,
@@ -46,10 +45,14 @@ _UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationD
 _drawing = threading.Lock()  # matplotlib's settings are global
 
 
-def figure_bytes(figures: Any, form: str) -> bytes:
-    """A Bokeh figure or a HoloViews object, or several as panels over one legend, as "svg", "pdf" or "png"."""
+def check_format(form: str) -> None:
     if form not in FORMATS:
         raise InputError(f"A figure is saved as {', '.join(FORMATS)}, not {form!r}.")
+
+
+def figure_bytes(figures: Any, form: str) -> bytes:
+    """A Bokeh figure or a HoloViews object, or several as panels over one legend, as "svg", "pdf" or "png"."""
+    check_format(form)
     plots, file = as_plots(figures), io.BytesIO()
     with _drawing, matplotlib.rc_context(_STYLE):
         figure = redraw(plots)
@@ -91,7 +94,7 @@ def _draw_panel(axes: Axes, plot: Plot) -> None:
         axis.set_visible(any(model.visible for model in models))
         for model in models[:1]:
             axis.set_label_text(plain(text_of(model.axis_label)))
-    if plot.match_aspect or EQUAL_AXES in plot.tags:
+    if plot.match_aspect:
         axes.set_aspect("equal")
     axes.grid(any(grid.visible and grid.grid_line_color for grid in plot.grid))
     axes.set_title(plain(text_of(plot.title)))

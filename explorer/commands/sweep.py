@@ -1,0 +1,92 @@
+"""`rangelab sweep`."""
+
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from explorer.arguments import (
+    JobsOption,
+    MethodsOption,
+    OutOption,
+    PluginOption,
+    SceneArgument,
+    SchedulerOption,
+    SetOption,
+    TrialsOption,
+    check_writable,
+    choose_methods,
+    load_scene,
+    parse_vary,
+)
+from explorer.progress import note, progress_bar
+from explorer.writing import to_csv, write
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_VARY_HELP = "A scenario key, or iteration, and its values: u=0,25,100 or u=0:200:25. Repeat it for a grid."
+
+
+def sweep(
+    scene: SceneArgument,
+    vary: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUES", help=_VARY_HELP)] = None,
+    trials: TrialsOption = 500,
+    methods: MethodsOption = None,
+    jobs: JobsOption = None,
+    scheduler: SchedulerOption = None,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw the RMSE: .svg, .pdf or .png.")] = None,
+    settings: SetOption = None,
+    plugin: PluginOption = None,
+    out: OutOption = None,
+) -> None:
+    """Measure each method's accuracy over many draws, as a CSV table. Ctrl-C keeps the finished points."""
+    from engine.studies.chunks import Interrupted
+    from engine.studies.executors import WorkersLost
+    from engine.studies.sweep import sweep as run_sweep
+
+    loaded, grid = load_scene(scene, settings), parse_vary(vary or [])
+    with redirect_stdout(sys.stderr):  # a plug-in may print
+        names = choose_methods(loaded.methods, methods, plugin)
+    _check_outputs(out, plot, grid)
+    try:
+        with progress_bar("Trials") as report:
+            table = run_sweep(loaded, grid, trials, names, jobs, scheduler, report)
+    except (Interrupted, WorkersLost) as stop:
+        note(f"Stopped early. Finished points kept: {len(stop.table) // len(names)}.")
+        if len(stop.table):
+            _deliver(stop.table, list(grid), out, plot)
+        raise stop if isinstance(stop, WorkersLost) else typer.Exit(130) from None
+    _deliver(table, list(grid), out, plot)
+
+
+def _check_outputs(out: Path | None, plot: Path | None, grid: dict[str, list[Any]]) -> None:
+    check_writable(out)
+    check_writable(plot)
+    if plot is not None:
+        from engine import InputError
+        from explorer.figures.saving import check_format
+        from explorer.figures.sweeps import check_plottable
+
+        check_format(plot.suffix[1:].lower())
+        check_plottable(grid)
+        if out is not None and out.resolve() == plot.resolve():
+            raise InputError("--out and --plot name the same file.")
+
+
+def _deliver(table: "pd.DataFrame", keys: list[str], out: Path | None, plot: Path | None) -> None:
+    from engine.estimators.registry import METHODS
+
+    write(to_csv(table), out)
+    names = table["method"].unique()
+    if marked := [f"{name} ({METHODS[name].advantage})" for name in names if METHODS[name].advantage]:
+        note(f"Told more than the ranges: {', '.join(marked)}.")
+    for name, reason in table.attrs["failures"].items():
+        note(f"{name} failed in some trials, which count against it. The first: {reason}")
+    if plot is not None:
+        from explorer.figures.saving import figure_bytes
+        from explorer.figures.sweeps import sweep_panels
+
+        write(figure_bytes(sweep_panels(table, keys), plot.suffix[1:].lower()), plot)

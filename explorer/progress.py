@@ -1,0 +1,36 @@
+"""What a command says on standard error while it works."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from time import monotonic
+
+
+def note(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+    """Gives `report(done, total)`. Whatever a plug-in prints meanwhile stays out of the results."""
+    from rich import progress
+    from rich.console import Console
+
+    columns = [
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(elapsed_when_finished=True),
+    ]
+    # No thread to refresh it: workers can be forked only while there is none.
+    bar = progress.Progress(*columns, console=Console(stderr=True), auto_refresh=False, redirect_stdout=False)
+    task, shown = bar.add_task(title, total=None), 0.0
+
+    def report(done: int, total: int) -> None:
+        nonlocal shown
+        due = monotonic() > shown + 0.1
+        bar.update(task, completed=done, total=total, refresh=due)
+        shown = monotonic() if due else shown
+
+    with bar, redirect_stdout(sys.stderr):
+        yield report
