@@ -1,0 +1,30 @@
+"""Run the engine once, so that its kernels are compiled or loaded before anyone waits for them."""
+
+from collections.abc import Iterable
+
+from engine import Scenario, bcrb, locate, simulate
+from engine.estimators.registry import METHODS
+from engine.scenario import BUILT_IN
+
+
+def exercise(scene: Scenario, methods: Iterable[str]) -> None:
+    ranges, truth = simulate(scene)
+    bcrb(scene)
+    for name in methods:
+        if not METHODS[name].plugin:
+            region = locate(ranges, scene.assumptions, name, labels=truth.labels).region
+            if region:
+                region.outline(0.9)
+                region.area(0.9)
+                region.level_at(truth.position)
+
+
+def compile_all() -> None:
+    first = Scenario.load("vbl-paper")
+    exercise(first, reversed(first.methods))
+    for name in BUILT_IN:
+        exercise(Scenario.load(name), METHODS)
+
+
+if __name__ == "__main__":
+    compile_all()

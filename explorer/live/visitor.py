@@ -1,0 +1,58 @@
+"""One open page."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from bokeh.document import Document
+
+from engine import InputError, Scenario
+from explorer.state import Store
+from explorer.widgets.bridge import Bridge
+
+log = logging.getLogger(__name__)
+
+
+class Visitor:
+    def __init__(self, document: Document, scene: Scenario) -> None:
+        self.document = document
+        self.bridge = Bridge()
+        self.store = Store(scene, self.notify)
+        self.gone = False
+        document.on_session_destroyed(self._leave)
+
+    @property
+    def connected(self) -> bool:
+        """Unlike `gone`, this changes the moment a tab closes."""
+        session = getattr(self.document.session_context, "session", None)
+        return session is not None and session.connection_count > 0
+
+    def notify(self, text: str) -> None:
+        """Show a short message, as text."""
+        self.bridge.tell("notice", text=text)
+
+    def guarded(self, action: Callable[..., Any]) -> Callable[..., None]:
+        """The action as a callback that explains its errors to the visitor."""
+
+        def callback(*arguments: Any) -> None:
+            try:
+                action(*arguments)
+            except Exception as error:
+                self.explain(error)
+
+        return callback
+
+    def explain(self, error: Exception) -> None:
+        if isinstance(error, InputError):
+            self.notify(str(error))
+        else:
+            log.error("A page's work failed", exc_info=error)
+            self.notify("That did not work; the server's log has the details.")
+
+    def soon(self, action: Callable[..., Any], *arguments: Any) -> None:
+        """From any thread: run the action where it may change the page."""
+        if not self.gone:
+            self.document.add_next_tick_callback(lambda: self.guarded(action)(*arguments))
+
+    def _leave(self, _context: Any) -> None:
+        self.gone = True

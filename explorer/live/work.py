@@ -1,0 +1,143 @@
+"""Work off the event loop. Frames come first; slow jobs take turns, and wait while their visitor is away."""
+
+import os
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+from explorer.live.visitor import Visitor
+
+TURN_SECONDS = 0.05
+LONGEST_WAIT_SECONDS = 2.0  # so that jobs which cannot pause never shut the others out
+
+_frame_pool = ThreadPoolExecutor(4, thread_name_prefix="frame")
+
+
+class Latest:
+    """Quick work that follows a drag. States that arrive meanwhile replace each other, so the page never lags."""
+
+    last_drag = 0.0  # by any visitor
+
+    def __init__(self, visitor: Visitor, compute: Callable[[Any], Any], show: Callable[[Any], None]) -> None:
+        self._visitor, self._compute, self._show = visitor, compute, show
+        self._wanted: deque[Any] = deque(maxlen=1)
+        self._busy = False
+
+    def want(self, state: Any) -> None:
+        Latest.last_drag = time.monotonic() if self._visitor.store.moving else 0.0
+        self._wanted.append(state)
+        self._start()
+
+    def _start(self) -> None:
+        if self._wanted and not self._busy:
+            self._busy = True
+            future = _frame_pool.submit(self._compute, self._wanted.pop())
+            future.add_done_callback(lambda done: self._visitor.soon(self._finish, done))
+
+    def _finish(self, future: Future[Any]) -> None:
+        self._busy = False
+        self._start()
+        self._show(future.result())
+
+
+class Turns:
+    """A first-come, first-served queue for the cores."""
+
+    def __init__(self, cores: int) -> None:
+        self._cores = cores
+        self._queue: list[int] = []
+        self._changed = threading.Condition()
+
+    def take(self) -> None:
+        me = threading.get_ident()
+        with self._changed:
+            self._queue.append(me)
+            while self._queue.index(me) >= self._cores and self._changed.wait(LONGEST_WAIT_SECONDS):
+                pass
+        for _ in range(25):  # while someone drags, leave most of the time to their frames
+            if time.monotonic() - Latest.last_drag < 0.2:
+                time.sleep(0.02)
+
+    def give_back(self) -> None:
+        with self._changed:
+            if threading.get_ident() in self._queue:
+                self._queue.remove(threading.get_ident())
+                self._changed.notify_all()
+
+
+_turns = Turns(min(os.cpu_count() or 1, 2))  # further threads would only queue for the interpreter
+
+
+class Stopped(BaseException):
+    """Raised inside a job's `report` to end it. Not an Exception, so that no handler on the way swallows it."""
+
+
+Report = Callable[..., None]
+
+
+class Job:
+    """Slow work, one at a time: starting again stops the last."""
+
+    def __init__(self, visitor: Visitor) -> None:
+        self._visitor = visitor
+        self._ticket: object | None = None
+        self._one_at_a_time = threading.Lock()
+
+    @property
+    def running(self) -> bool:
+        return self._ticket is not None
+
+    def stop(self) -> None:
+        self._ticket = None
+
+    def start(
+        self,
+        work: Callable[[Report], Any],
+        done: Callable[[Any], None],
+        progress: Callable[[Any], None] | None = None,
+        failed: Callable[[Exception], None] | None = None,
+    ) -> None:
+        """Run `work(report)` in a thread, then `done(result)` on the page; errors become a notice, or go to `failed`.
+
+        `work` calls `report()` or `report(value)` at least every 100 ms or so: that is where it stops or gives way.
+        Values reach `progress`, on the page, a few times a second at most.
+        """
+        ticket = self._ticket = object()
+        turn_ends = next_showing = 0.0
+
+        def deliver(action: Callable[[Any], None], value: Any, last: bool) -> None:
+            if self._ticket is ticket:
+                self._ticket = None if last else ticket
+                action(value)
+
+        def report(value: Any = None) -> None:
+            nonlocal turn_ends, next_showing
+            if progress and value is not None and time.monotonic() >= next_showing:
+                next_showing = time.monotonic() + 0.4
+                self._visitor.soon(deliver, progress, value, False)
+            if time.monotonic() >= turn_ends:
+                _turns.give_back()
+                while not self._visitor.connected and self._ticket is ticket and not self._visitor.gone:
+                    time.sleep(0.1)
+                if self._ticket is ticket:
+                    _turns.take()
+                turn_ends = time.monotonic() + TURN_SECONDS
+            if self._ticket is not ticket or self._visitor.gone:
+                raise Stopped
+
+        def run() -> None:
+            with self._one_at_a_time:
+                try:
+                    report()
+                    self._visitor.soon(deliver, done, work(report), True)
+                except Stopped:
+                    pass
+                except Exception as error:
+                    self._visitor.soon(deliver, failed or self._visitor.explain, error, True)
+                finally:
+                    _turns.give_back()
+
+        threading.Thread(target=run, name="job", daemon=True).start()

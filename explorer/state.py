@@ -1,0 +1,70 @@
+"""One visitor's state. Views read it and call its methods; nothing else is shared between them."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+import param
+
+from engine import InputError, Scenario
+from explorer.limits import check_scene
+
+
+class Store(param.Parameterized):
+    scene = param.ClassSelector(class_=Scenario)
+    moving = param.Boolean(default=False, doc="A handle or a slider is being dragged; slow work waits for the release.")
+    origin = param.ClassSelector(class_=Scenario, doc="The scene as it was opened: what Reset returns to.")
+    pinned = param.ClassSelector(class_=Scenario, default=None, doc="Scene A of a comparison.")
+
+    tab = param.String(default="explore")
+    axis = param.String(default="u", doc="What the curves are drawn against.")
+    lesson = param.String(default="")
+    projector = param.Boolean(default=False)
+    show_truth = param.Boolean(default=True)
+    show_circles = param.Boolean(default=False)
+    dark = param.Boolean(default=False)
+
+    def __init__(self, scene: Scenario, notify: Callable[[str], None]) -> None:
+        super().__init__(scene=scene, origin=scene)
+        self._notify = notify
+        self._settled = scene
+        self._history: deque[tuple[Scenario, Scenario]] = deque(maxlen=100)
+
+    def edit(self, *, settled: bool = True, **changes: Any) -> bool:
+        """Change scenario keys. A drag is unsettled until its release, and is undone as one step.
+
+        A refused change is explained to the visitor, and every control returns to the scene's value.
+        """
+        try:
+            scene = self.scene.replace(**changes)
+            check_scene(scene)
+        except InputError as error:
+            self._notify(str(error))
+            self._change(self.scene, self.origin, settled=True)
+            self.param.trigger("scene")
+            return False
+        self._change(scene, self.origin, settled)
+        return True
+
+    def open(self, scene: Scenario) -> None:
+        """Start from another scene. Raises InputError if the page does not take it."""
+        check_scene(scene)
+        self._change(scene, scene, settled=True)
+
+    def reset(self) -> None:
+        self.open(self.origin.replace())
+
+    def undo(self) -> None:
+        if not self._history:
+            self._notify("There is nothing to undo.")
+            return
+        self._settled, origin = self._history.pop()
+        self._change(self._settled, origin, settled=True)
+
+    def _change(self, scene: Scenario, origin: Scenario, settled: bool) -> None:
+        if settled and scene != self._settled:
+            self._history.append((self._settled, self.origin))
+            self._settled = scene
+        # Param takes any assigned object as changed, and a new origin makes the maps zoom to fit.
+        changes = {"scene": scene, "origin": origin}
+        self.param.update(moving=not settled, **{k: v for k, v in changes.items() if v is not getattr(self, k)})

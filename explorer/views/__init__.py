@@ -1,0 +1,1 @@
+"""A file or a folder per tab, and the parts that tabs share."""

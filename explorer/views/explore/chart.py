@@ -1,0 +1,81 @@
+"""RMSE against one setting, or the regions' calibration."""
+
+from typing import Any
+
+import holoviews as hv
+import pandas as pd
+import panel as pn
+import panel_material_ui as pmui
+
+from explorer.figures.curves import curves
+from explorer.state import Store
+from explorer.views.base import card
+from explorer.views.explore.study import AXES, Study
+
+
+class Chart:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._tables: list[pd.DataFrame] = [pd.DataFrame()]
+        self._axis = store.axis
+        self._changed = hv.streams.Counter()
+        plot = pn.pane.HoloViews(
+            hv.DynamicMap(lambda counter: self._element(None).opts(responsive=True), streams=[self._changed]),
+            sizing_mode="stretch_both", linked_axes=False, margin=(0, 8, 0, 0),
+        )  # fmt: skip
+        self._plot = pn.Column(plot, sizing_mode="stretch_both")
+        small = {"size": "small", "margin": (3, 6), "align": "center"}
+        options = {
+            "Calibration of regions" if key == "calibration" else f"RMSE against {AXES[key]}": key for key in AXES
+        }
+        axis = pmui.Select(options=options, value=store.axis, variant="standard", width=205, **small)
+        axis.param.watch(lambda event: setattr(store, "axis", event.new), "value")
+        store.param.watch(lambda event: setattr(axis, "value", event.new), "axis")
+        pin = pmui.Button(
+            label="Pin as A", variant="text", on_click=self._pin, sx={"textTransform": "none"},
+            description="Keep this scene, change it, and compare.", **small,
+        )  # fmt: skip
+        store.param.watch(lambda event: setattr(pin, "label", "Unpin A" if event.new else "Pin as A"), "pinned")
+        self.card = card("Many draws", self._plot, tools=[axis, pin])
+
+    def show(self, studies: list[Study]) -> None:
+        self._axis, self._tables = studies[0].axis, [study.table() for study in studies]
+        self._changed.event(counter=self._changed.counter + 1)
+        self.dim(False)
+
+    def dim(self, stale: bool) -> None:
+        self._plot.styles = {"opacity": "0.35" if stale else "1"}
+
+    def figure(self) -> Any:
+        return hv.render(self._element("right"), backend="bokeh")
+
+    def _element(self, legend: Any) -> hv.Element:
+        table, pinned = [*self._tables, None][:2]
+        if self._axis == "calibration":
+            labels = {"calibration": "The region’s stated level", "coverage": "How often it holds the truth"}
+            return curves(table, self._axis, "coverage", diagonal=True, pinned=pinned, labels=labels, legend=legend)
+        mark = getattr(self._store.scene, self._axis, None)
+        band = ("rmse_low", "rmse_high")
+        limits = (0, _ceiling(table))
+        return curves(
+            table,
+            self._axis,
+            "rmse",
+            band=band,
+            reference="bcrb",
+            mark=mark,
+            pinned=pinned,
+            y_limits=limits,
+            legend=legend,
+        )
+
+    def _pin(self, _event: Any) -> None:
+        self._store.pinned = None if self._store.pinned else self._store.scene
+
+
+def _ceiling(table: pd.DataFrame) -> float:
+    """A method that breaks down runs off the top, instead of flattening the others."""
+    if table.empty or table["rmse"].isna().all():
+        return float("nan")
+    typical = table.groupby("method")["rmse"].max().median()
+    return float(f"{1.08 * max(min(table['rmse'].max(), 1.6 * typical), table['bcrb'].max()):.2g}")

@@ -1,0 +1,134 @@
+"""The trials behind the curves and the scoreboard. They refine in small chunks, and visitors share those of a scene."""
+
+import threading
+import time
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from engine import Scenario, bcrb
+from engine.studies.outcomes import Outcomes
+from engine.studies.trials import run_trials
+from explorer.live.work import TURN_SECONDS, Report
+from explorer.views.scales import scales
+
+AXES = {
+    "u": "u",
+    "nlos_ratio": "NLOS ratio",
+    "k": "K",
+    "particles": "Nₚ",
+    "los_std": "δ₁",
+    "nlos_std": "δ₂",
+    "iteration": "iteration",
+    "calibration": "calibration",
+}
+CURVE_TRIALS = 500
+SCENE_TRIALS = 1000
+LEVELS = np.linspace(0, 1, 21)
+
+
+@dataclass(eq=False)
+class Point:
+    """One scene's trials so far, by method."""
+
+    scene: Scenario
+    paths: bool
+    bound: float
+    results: dict[str, tuple[Outcomes, dict[str, float]]] = field(default_factory=dict)
+    in_use: threading.Lock = field(default_factory=threading.Lock)
+
+    def trials(self, method: str) -> int:
+        return self.results[method][0].trials if method in self.results else 0
+
+    def extend(self, methods: tuple[str, ...], most: int, seconds_each: float) -> float:
+        """Add a chunk for the methods that are furthest behind. Returns the seconds that a trial took."""
+        first = min(map(self.trials, methods))
+        behind = [name for name in methods if self.trials(name) == first]
+        catch_up = min(count for count in [most, *map(self.trials, methods)] if count > first)
+        count = int(np.clip(TURN_SECONDS / seconds_each, 1, min(max(first, 8), catch_up - first)))
+        start = time.thread_time()
+        for name, chunk in run_trials(self.scene, behind, first, count, self.paths).items():
+            outcomes = Outcomes.joined([self.results[name][0], chunk]) if first else chunk
+            self.results[name] = outcomes, {**outcomes.summary(), "trials": outcomes.trials}
+        return max(time.thread_time() - start, 1e-4) / count
+
+
+@lru_cache(maxsize=120)
+def _point(scene: Scenario, paths: bool) -> Point:
+    return Point(scene, paths, bcrb(scene))
+
+
+class Study:
+    """A scene's own point, for the scoreboard, and its points along an axis."""
+
+    def __init__(self, scene: Scenario, axis: str, values: list[float]) -> None:
+        self.methods, self.axis = scene.methods, axis
+        bare = scene.replace(name="", methods=(), goal=None, area=None)
+        self.own = _point(bare, axis == "iteration")
+        self.along = {value: _point(bare.replace(**{axis: value}), False) for value in values}
+
+    def table(self) -> pd.DataFrame:
+        """The curves so far: the axis, `method`, and `coverage` for calibration or else the RMSE and `bcrb`."""
+        rows: list[dict[str, Any]] = []
+        for name in self.methods:
+            for value, point in self.along.items():
+                if name in point.results:
+                    rows.append({self.axis: value, "method": name, **point.results[name][1], "bcrb": point.bound})
+            outcomes = self.own.results[name][0] if name in self.own.results else None
+            if outcomes and self.axis == "iteration":
+                for step in range(self.own.scene.iterations + 1)[:: -(-self.own.scene.iterations // 30)]:
+                    summary = outcomes.at_iteration(step).summary()
+                    rows.append({self.axis: step, "method": name, **summary, "bcrb": self.own.bound})
+            elif outcomes and self.axis == "calibration" and not np.isnan(outcomes.level).all():
+                shares = zip(LEVELS, outcomes.calibration(LEVELS - 1e-12), strict=True)
+                rows += [{self.axis: level, "method": name, "coverage": share} for level, share in shares]
+        return pd.DataFrame(rows)
+
+    def goals(self) -> dict[Point, int]:
+        return dict.fromkeys(self.along.values(), CURVE_TRIALS) | {self.own: SCENE_TRIALS}
+
+
+def axis_values(scene: Scenario, origin: Scenario, axis: str) -> list[float]:
+    """Nine values that stay put while the axis' own slider moves, so that their trials are kept."""
+    if axis in ("iteration", "calibration"):
+        return []
+    if axis == "nlos_ratio":
+        return [0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8, 0.95]
+    if axis == "k":
+        return [1, 2, 3, 5, 10, 20, 30, 40, 50] if scene.k <= 50 else [1, 5, 10, 20, 35, 50, 100, 150, 200]
+    if axis == "particles":
+        return (
+            [5, 10, 15, 20, 30, 50, 70, 100, 200]
+            if scene.particles <= 200
+            else [5, 10, 20, 50, 100, 200, 400, 700, 1000]
+        )
+    top = max(scales(origin)[axis].high, getattr(scene, axis))
+    return (np.linspace(0, top, 9) if axis == "u" else np.linspace(top / 9, top, 9)).tolist()
+
+
+def refine(studies: list[Study], report: Report) -> None:
+    """Work on whichever point is least finished, until all are. Several threads may do so at once."""
+    wanted = [
+        (point, study.methods, most) for study in studies if study.methods for point, most in study.goals().items()
+    ]
+    seconds_each = TURN_SECONDS / 2
+
+    def finished(task: tuple[Point, tuple[str, ...], int]) -> float:
+        point, methods, most = task
+        return min(map(point.trials, methods)) / most
+
+    while wanted := sorted((task for task in wanted if finished(task) < 1), key=finished):
+        for task in wanted:
+            point, methods, most = task
+            if point.in_use.acquire(blocking=False):
+                try:
+                    seconds_each = point.extend(methods, most, seconds_each) if finished(task) < 1 else seconds_each
+                finally:
+                    point.in_use.release()
+                break
+        else:
+            time.sleep(0.02)
+        report(studies if min(map(finished, wanted)) > 0 else None)

@@ -1,0 +1,1 @@
+"""Small components that Panel lacks. All of them show text as text."""

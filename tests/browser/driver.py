@@ -1,0 +1,78 @@
+"""Using the explorer as a person does. Tests, benchmarks and the README's pictures share it."""
+
+from engine import Scenario
+from explorer import links
+
+FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+MODEL = "(name => Bokeh.documents[0].get_model_by_name(name))"
+
+
+class App:
+    def __init__(self, page, address, scene=None, **view):
+        """Opens the page, through a link if a scene (or a built-in's name) or some state of the view is given."""
+        self.page, self.errors, self.requests = page, [], []
+        page.set_default_timeout(90_000)
+        page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
+        page.on("pageerror", lambda error: self.errors.append(str(error)))
+        page.on("request", lambda request: self.requests.append(request.url))
+        linked = scene is not None or view
+        scene = scene if isinstance(scene, Scenario) else Scenario.load(scene or "vbl-paper")
+        page.goto(address + (f"#{links.encode(scene=scene, **view)}" if linked else ""))
+        self.wait(f"window.Bokeh?.documents[0] && {MODEL}('estimates')?.data.x?.length && location.hash")
+        if linked:
+            self.wait(f"{MODEL}('anchors').data.x[0] == {scene.anchors[0].x}") if "tab" not in view else None
+
+    def wait(self, condition):
+        self.page.wait_for_function(condition, polling=50)
+
+    def data(self, source, column):
+        return self.page.evaluate(f"([name, column]) => Array.from({MODEL}(name).data[column])", [source, column])
+
+    @property
+    def link(self):
+        """The state that the address bar holds."""
+        return links.decode(self.page.evaluate("location.hash.slice(1)"))
+
+    def until(self, holds):
+        """Wait until the scene satisfies a condition, and return it."""
+        for _ in range(600):
+            if holds(scene := self.link.scene):
+                return scene
+            self.page.wait_for_timeout(50)
+        raise AssertionError(f"the scene never got there: {scene}")
+
+    def tab(self, label):
+        self.page.get_by_role("tab", name=label).click()
+
+    def button(self, label):
+        self.page.get_by_role("button", name=label).locator("visible=true").first.click()
+
+    def menu(self, *path):
+        self.button(path[0])
+        for label in path[1:]:
+            self.page.get_by_role("menuitem", name=label).locator("visible=true").last.click()
+
+    def download(self, *path):
+        """The bytes that a menu item downloads."""
+        with self.page.expect_download() as download:
+            self.menu(*path)
+        return download.value.path().read_bytes()
+
+    def pixel(self, x, y, figure="map"):
+        """Where a point of a named figure is in the window."""
+        script = f"""([name, x, y]) => {{
+            const view = Bokeh.index.find_one({MODEL}(name))
+            const {{left, top}} = view.canvas_view.events_el.getBoundingClientRect()
+            return [left + view.frame.x_scale.compute(x), top + view.frame.y_scale.compute(y)]
+        }}"""
+        return self.page.evaluate(script, [figure, x, y])
+
+    def click(self, x, y, figure="map"):
+        self.page.mouse.click(*self.pixel(x, y, figure))
+
+    def drag(self, start, end, figure="map", release=True):
+        self.page.mouse.move(*self.pixel(*start, figure))
+        self.page.mouse.down()
+        self.page.mouse.move(*self.pixel(*end, figure), steps=6)
+        if release:
+            self.page.mouse.up()
