@@ -19,7 +19,7 @@ def uniforms(seed: int, trial: int, keys: Ints, count: int) -> Floats:
     """(len(keys), count), strictly between 0 and 1. A larger count keeps the earlier columns."""
     draws = np.empty((len(keys), count))
     for row in range(len(keys)):
-        stream = _mix(_mix(_mix(np.uint64(0), seed), trial), keys[row])
+        stream = _mix(_mix(_mix(np.uint64(0x243F6A8885A308D3), seed), trial), keys[row])
         for column in range(count):
             draws[row, column] = (float(_mix(stream, column) >> np.uint64(12)) + 0.5) * 2.0**-52
     return draws
