@@ -12,11 +12,12 @@ from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from charset_normalizer import from_bytes
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from engine.arrays import Floats, Ints
-from engine.assumptions import Assumptions, Channel, Model, Options, Prior
+from engine.assumptions import Assumptions, Channel, Options, Prior
 from engine.errors import InputError
+from engine.validation import Model
 
 VERSION = 1
 MAX_FILE_BYTES = 2_000_000
@@ -63,7 +64,7 @@ class Layout:
     walls: Floats  # (W, 4)
 
 
-class Scenario(Options, Channel):
+class Scenario(Options, Channel, Model):
     version: int = Field(default=VERSION, ge=1)
     name: str = Field(default="Untitled", max_length=200)
     anchors: tuple[Anchor, ...] = Field(min_length=1, max_length=500)
@@ -106,14 +107,6 @@ class Scenario(Options, Channel):
         if self.walls and self.nlos_per != "link":
             raise ValueError('walls: they block whole links, so nlos_per must be "link"')
         return self
-
-    @classmethod
-    def of(cls, data: Any) -> Self:
-        """Validate; an error names the keys at fault."""
-        try:
-            return cls.model_validate(data)
-        except ValidationError as error:
-            raise InputError(_describe(error)) from None
 
     @classmethod
     def parse(cls, content: bytes) -> Self:
@@ -181,14 +174,3 @@ class Scenario(Options, Channel):
 
 def noise_key(name: str) -> int:
     return zlib.crc32(name.encode())
-
-
-def _describe(error: ValidationError) -> str:
-    problems = []
-    for problem in error.errors()[:3]:
-        if problem["type"] == "too_short" and problems:
-            continue  # only because an item was refused
-        text = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"].removeprefix("Value error, ")
-        key = ".".join(map(str, problem["loc"]))
-        problems.append(f"{key}: {text}" if key else text)
-    return "; ".join(problems).replace("Tuple", "List").replace("tuple", "list") + "."

@@ -1,13 +1,14 @@
 """Share links: a scenario and the view's state, as one versioned string after the address's #."""
 
 import base64
+import json
 import zlib
 from typing import Any
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from engine import InputError, Scenario
-from engine.assumptions import Model
+from engine.validation import Model
 from engine.scenario import MAX_FILE_BYTES
 
 PREFIX = "v1."
@@ -22,6 +23,7 @@ class Link(Model):
     tab: str = Field(default="explore", max_length=100)
     axis: str = Field(default="u", max_length=100)
     lesson: str = Field(default="", max_length=100)
+    answered: bool = False
     projector: bool = False
     show_truth: bool = True
     show_circles: bool = False
@@ -41,11 +43,9 @@ def decode(text: str) -> Link:
     inflater = zlib.decompressobj()
     try:
         content = inflater.decompress(base64.urlsafe_b64decode(text.removeprefix(PREFIX) + "=="), MAX_FILE_BYTES)
-        if inflater.eof:
-            return Link.model_validate_json(content)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise InputError(f"This link is damaged at {'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from None
-    except (ValueError, zlib.error):
-        pass
-    raise InputError("This link is damaged or cut short.")
+        state = json.loads(content) if inflater.eof else None
+    except (ValueError, RecursionError, zlib.error):
+        state = None
+    if state is None:
+        raise InputError("This link is damaged or cut short.")
+    return Link.of(state)

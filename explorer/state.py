@@ -19,6 +19,7 @@ class Store(param.Parameterized):
     tab = param.String(default="explore")
     axis = param.String(default="u", doc="What the curves are drawn against.")
     lesson = param.String(default="")
+    answered = param.Boolean(default=False, doc="The lesson’s answer is revealed.")
     projector = param.Boolean(default=False)
     show_truth = param.Boolean(default=True)
     show_circles = param.Boolean(default=False)
