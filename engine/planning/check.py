@@ -29,6 +29,10 @@ class Check:
     def done(self) -> float:
         return len(self.errors) / len(self.floor.x)
 
+    def holds_for(self, scene: Scenario) -> bool:
+        """Whether the scene would give the same errors."""
+        return _site(scene) == _site(self.scene)
+
     @cached_property
     def rmse(self) -> Floats:
         """(P,), NaN where the check has yet to come."""
@@ -58,3 +62,9 @@ def check_by_simulation(scene: Scenario, places: int = PLACES, trials: int = TRI
             if estimate.solved:
                 errors[place, column] = np.hypot(*(estimate.position - truth.position))
         yield Check(scene, floor, errors[: place + 1])
+
+
+def _site(scene: Scenario) -> tuple:
+    anchors = [(anchor.name, anchor.x, anchor.y, anchor.z, anchor.u) for anchor in scene.anchors]
+    radio = (scene.assumptions.channel, scene.channel_draw, scene.k, scene.u, scene.reach, scene.seed)
+    return anchors, scene.walls, scene.area, scene.target.z, radio

@@ -71,7 +71,7 @@ def _divide(outline: Outline, places: int) -> Floor:
         floor = _grid(edges, places)
         filled = len(floor.cells) / (floor.rows * floor.columns)
         if filled < 0.9:
-            floor = _grid(edges, places / max(filled, places / (4 * CELLS)))
+            floor = _grid(edges, places / max(filled, places / (10 * CELLS)))  # a thin floor in a wide box
         if len(floor.cells):
             return floor
     raise InputError("area: this outline encloses no floor, or too thin a strip to map.")

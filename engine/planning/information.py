@@ -17,6 +17,7 @@ import numpy as np
 
 from engine.arrays import Floats, kernel
 from engine.assumptions import Channel
+from engine.error_mixture import nominal_mixture
 from engine.planning.floor import Floor
 from engine.planning.shadows import cast_shadows
 from engine.posterior.link_density import link_information
@@ -55,8 +56,9 @@ def _link_variances(channel: Channel, k: int, u: float) -> Floats:
 
 
 def _range_precisions(channel: Channel, k: int) -> tuple[Floats, Floats]:
-    precisions = np.array([channel.los_std, channel.nlos_std], dtype=float) ** -2
-    return k * np.array([1 - channel.nlos_ratio, channel.nlos_ratio]) * precisions, channel.mean_strength * precisions
+    """On the clear and the blocked mean error: from one link's ranges, and from their priors. The two terms of (88)."""
+    shares, _, stds = nominal_mixture(channel)
+    return k * shares / stds**2, channel.mean_strength / stds**2
 
 
 def _offset_precisions(channel: Channel, k: int, anchors: int) -> Floats:

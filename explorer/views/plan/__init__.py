@@ -1,0 +1,1 @@
+"""The Plan tab: where should the anchors go?"""

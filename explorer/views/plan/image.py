@@ -1,0 +1,123 @@
+"""The plan image beneath the map: uploading it, and scaling it from two points and a distance."""
+
+import base64
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import panel as pn
+import panel_material_ui as pmui
+import param
+from bokeh.models import Line, Scatter
+from panel.custom import JSComponent
+
+from engine import InputError
+from explorer.figures.backdrop import MAX_SIDE, Backdrop, Point
+from explorer.figures.style import BLOCKED
+from explorer.live.canvas import Canvas
+from explorer.live.visitor import Visitor
+from explorer.views.base import row
+from explorer.views.plan.widgets import button, buttons
+from explorer.views.scene_map import SceneMap, extent
+from explorer.web import web_asset
+from explorer.widgets.text import text
+
+_STEPS = (
+    "To scale it, click two points on the map whose distance you know.",
+    "Now click the second point.",
+    "Type their distance, and where the first point is to be.",
+)
+
+
+class _Chooser(JSComponent):
+    side = param.Integer(default=MAX_SIDE)
+
+    _esm = web_asset("plan_image.js")
+    _stylesheets = (web_asset("upload.css"),)
+
+    def __init__(self, receive: Callable[[dict[str, Any]], None]) -> None:
+        super().__init__(sizing_mode="stretch_width", margin=(4, 14))
+        self._handle_msg = receive
+
+
+class PlanImage(pn.viewable.Viewer):
+    def __init__(self, visitor: Visitor, scene_map: SceneMap, changed: Callable[[], None]) -> None:
+        super().__init__()
+        self.backdrop: Backdrop | None = None
+        self._visitor, self._map, self._changed = visitor, scene_map, changed
+        self._points: list[Point] | None = None  # while scaling
+        self._picture = scene_map.canvas.figure.image_rgba([], x=0, y=0, dw=1, dh=1, level="image", name="plan-image")
+        _add_ruler(scene_map.canvas)
+
+        self._hint = text("", "hint", margin=(4, 14))
+        self._numbers = [
+            pmui.FloatInput(label=label, value=value, size="small", width=width, margin=(8, 2))
+            for label, value, width in [("Distance (m)", None, 110), ("at x", 0.0, 72), ("y", 0.0, 72)]
+        ]
+        self._form = row(
+            *self._numbers, button(visitor, "Set the scale", self._scale, variant="contained"), margin=(0, 10)
+        )
+        self._buttons = buttons(button(visitor, "Scale again", self._begin), button(visitor, "Remove", self._remove))
+        chooser = _Chooser(visitor.guarded(self._receive))
+        self._layout = pn.Column(chooser, self._hint, self._form, self._buttons, sizing_mode="stretch_width")
+        self._pick(None)
+
+    def __panel__(self) -> pn.Column:
+        return self._layout
+
+    def takes_click(self, x: float, y: float) -> bool:
+        """While scaling, clicks mark the two points; a third starts again."""
+        if self._points is None:
+            return False
+        self._pick([*(self._points if len(self._points) < 2 else []), (x, y)])
+        return True
+
+    def _receive(self, message: dict[str, Any]) -> None:
+        if "refused" in message:
+            raise InputError(str(message["refused"]))
+        points = extent(self._visitor.store.scene)
+        left, bottom = points.min(axis=0).tolist()
+        self._show(
+            Backdrop.read(base64.b64decode(message["content"]), left, bottom, float(np.ptp(points, axis=0).max()) or 1)
+        )
+        self._begin()
+
+    def _begin(self) -> None:
+        self._map.tool.value = "move"
+        self._pick([])
+
+    def _scale(self) -> None:
+        distance, x, y = (field.value or 0.0 for field in self._numbers)
+        if self.backdrop and self._points:
+            first, second = self._points
+            self._show(self.backdrop.scaled(first, second, distance, (x, y)))
+            self._pick(None)
+
+    def _remove(self) -> None:
+        self._show(None)
+        self._pick(None)
+
+    def _show(self, backdrop: Backdrop | None) -> None:
+        if not (backdrop and self.backdrop and backdrop.pixels is self.backdrop.pixels):
+            self._picture.data_source.data = {"image": [backdrop.pixels] if backdrop else []}
+        self.backdrop = backdrop
+        if backdrop:
+            self._picture.glyph.update(**backdrop.box)
+            self._map.canvas.fit(backdrop.corners, margin=0.03)
+        self._changed()
+
+    def _pick(self, points: list[Point] | None) -> None:
+        self._points = points
+        x, y = np.reshape(points or [], (-1, 2)).T
+        self._map.canvas.feed.send({"ruler": {"x": x, "y": y}})
+        self._hint.object = (
+            "The image is not saved with the scene or its link." if points is None else _STEPS[len(points)]
+        )
+        self._form.visible, self._buttons.visible = len(x) == 2, self.backdrop is not None
+
+
+def _add_ruler(canvas: Canvas) -> None:
+    canvas.add("ruler", Line(x="x", y="y", line_color=BLOCKED, line_width=2), level="overlay")
+    canvas.add(
+        "ruler", Scatter(x="x", y="y", marker="cross", size=22, line_color=BLOCKED, line_width=2), level="overlay"
+    )
