@@ -24,6 +24,26 @@ def log_blocked_density(error: float, std: float, excess_mean: float) -> float:
 
 
 @kernel
+def clear_and_blocked(error: float, std: float, excess_mean: float) -> tuple[float, float]:
+    """Both densities, with short cuts far from the peak, for mixtures in which a wild component is the floor."""
+    z, ratio = error / std, std / excess_mean
+    if z < -9:
+        return 0.0, 0.0
+    if z > 9 + ratio:
+        return 0.0, math.exp(ratio * (0.5 * ratio - z)) / excess_mean
+    clear = math.exp(-0.5 * z * z - _LOG_ROOT_TWO_PI) / std
+    if ratio > 10:
+        return clear, math.exp(log_blocked_density(error, std, excess_mean))
+    return clear, 0.5 * math.erfc((ratio - z) / math.sqrt(2)) * math.exp(ratio * (0.5 * ratio - z)) / excess_mean
+
+
+@kernel
+def wild_density(error: float, width: float) -> float:
+    """Cauchy's: a reading that has little to do with the distance, and may be too short."""
+    return width / (math.pi * (width * width + error * error))
+
+
+@kernel
 def link_information(std: float, share: float, excess_mean: float) -> float:
     """The Fisher information for a shift, ∫ f′²/f, when a link is blocked with probability `share`."""
     mean = excess_mean / std
