@@ -16,7 +16,7 @@ from explorer.widgets.upload import Files, Upload
 from explorer.writing import to_csv
 
 FORMATS = {"svg": "SVG", "pdf": "PDF", "png": "PNG", "csv": "Its numbers, as CSV"}
-_BUTTON = {"textTransform": "none", "color": "inherit", "whiteSpace": "nowrap", "fontSize": "0.875rem", "minWidth": 0}
+_BUTTON = {"textTransform": "none", "color": "white", "whiteSpace": "nowrap", "fontSize": "0.875rem", "minWidth": 0}
 _BAR = {"background": "none", "color": "white", "boxShadow": "none", "& .MuiButton-root": _BUTTON}
 
 
@@ -33,15 +33,15 @@ class Header:
         )
         buttons = [
             pmui.Button(
-                label=label, icon=icon, description=about, variant="text", size="small", sx=_BUTTON, margin=(0, 4),
+                label=label, icon=icon, description=f"{label}: {about}", variant="text", size="small", sx=_BUTTON, margin=(0, 4),
                 align="center", on_click=visitor.guarded(lambda _event, action=action: action()),
             )
             for label, icon, about, action in [
-                ("New noise", "casino", "Draw the truth and the ranges again.", self._reseed),
-                ("Undo", "undo", "Take back the last change (Ctrl+Z).", self._store.undo),
-                ("Reset", "restart_alt", "Return to the scene as it was opened.", self._store.reset),
-                ("Share", "link", "A link that restores all of this.", self._share),
-                ("Projector", "present_to_all", "Large type, thick lines, and the truth hidden.", self._project),
+                ("New noise", "casino", "draw the truth and the ranges again.", self._reseed),
+                ("Undo", "undo", "take back the last change (Ctrl+Z).", self._store.undo),
+                ("Reset", "restart_alt", "return to the scene as it was opened.", self._store.reset),
+                ("Share", "link", "a link that restores all of this.", self._share),
+                ("Projector", "present_to_all", "large type, thick lines, and the truth hidden.", self._project),
             ]
         ]  # fmt: skip
         self.items = [self._menus, opener, *buttons]

@@ -8,8 +8,8 @@ from typing import Any
 from pydantic import Field
 
 from engine import InputError, Scenario
-from engine.validation import Model
 from engine.scenario import MAX_FILE_BYTES
+from engine.validation import Model
 
 PREFIX = "v1."
 MAX_LENGTH = 200_000

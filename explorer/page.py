@@ -21,12 +21,13 @@ _THEME = {
     "dark": {"palette": {"primary": {"main": "#7fb2e8"}}},
 }
 _FRAME = {
-    "& .MuiAppBar-root": {"boxShadow": "none", "background": "#24507f"},
+    "& .MuiAppBar-root": {"boxShadow": "none", "background": "#24507f", "color": "white"},
+    "& .MuiAppBar-root .MuiIconButton-root": {"color": "white"},
     "& .MuiToolbar-root": {"minHeight": "48px !important", "m": 0, "px": 1.5},
     "& .title": {"fontSize": "1.3rem", "fontWeight": 700, "mr": 2, "whiteSpace": "nowrap"},
 }
 _TABS = {"minHeight": 40, "& .MuiTab-root": {"minHeight": 40, "py": 0, "textTransform": "none", "fontSize": "0.95rem"}}
-_SHOWN_AS = ["scene", "moving", "pinned", "axis", "projector", "show_truth", "show_circles"]
+_SHOWN_AS = ["scene", "moving", "pinned", "axis", "lesson", "answered", "projector", "show_truth", "show_circles"]
 _SIDEBAR_WIDTH = 300
 
 
@@ -48,7 +49,8 @@ class Page:
         )  # fmt: skip
         self.layout = pmui.Page(
             title="rangelab", site_url="", header=[*self._header.items, visitor.bridge], sidebar=[self._sidebar],
-            main=[self._tabs, self._main], sidebar_width=_SIDEBAR_WIDTH, busy_indicator=None, theme_config=_THEME, sx=_FRAME,
+            main=[self._tabs, self._main], sidebar_width=_SIDEBAR_WIDTH, busy_indicator=None,
+            theme_config=_THEME, sx=_FRAME,
         )  # fmt: skip
         self._open_tab()
 

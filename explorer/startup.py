@@ -1,6 +1,7 @@
 """Getting a process ready for its first visitor."""
 
 import gc
+import logging
 import subprocess
 import sys
 
@@ -36,6 +37,8 @@ def prepare(scene: Scenario) -> None:
     import explorer.page  # noqa: F401
     from explorer.tuning import answer_promptly
 
+    # Closing a tab while a frame is on its way is no error.
+    logging.getLogger("asyncio").addFilter(lambda record: "WebSocketClosedError" not in record.getMessage())
     pn.config.reconnect = True
     answer_promptly()
     gc.freeze()  # or each departure would scan every imported object, while the other visitors wait

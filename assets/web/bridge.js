@@ -43,7 +43,10 @@ export function render({model, el, view}) {
     },
     projector({on}) {
       document.documentElement.style.fontSize = on ? "135%" : ""
-      document.body.style.setProperty("--bokeh-font-size", on ? "20px" : "")
+      document.body.style.setProperty("--bokeh-font-size", on ? "22px" : "")
+      for (const plot of Bokeh.index.query((each) => each.model.type == "Figure")) {
+        for (const part of plot.views()) part.model.change.emit() // text is measured again
+      }
     },
     resumed() {
       clearInterval(retry)

@@ -1,5 +1,6 @@
 """`rangelab serve`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -16,17 +17,21 @@ def serve(
     ] = None,
     workers: Annotated[int, typer.Option(min=1, max=64, help="How many processes serve.")] = 1,
     browser: Annotated[bool, typer.Option(help="Open the page.")] = True,
+    lessons: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Your own lessons’ .toml files.")] = None,
     plugin: PluginOption = None,
     settings: SetOption = None,
 ) -> None:
     """Open the explorer."""
     from engine.estimators.plugins import load_plugins
+    from explorer.lessons import add_lessons
     from explorer.limits import check_scene
 
     first = load_scene(scene, settings)
     added = load_plugins(plugin or [])
     first = first.replace(methods=list(dict.fromkeys([*first.methods, *added])))
     check_scene(first)
+    if lessons:
+        add_lessons(lessons)
 
     from explorer.server import run_server
 

@@ -95,8 +95,8 @@ class Canvas:
         """
         renderer = self._sketch(layer, glyph, source_name, "overlay" if handle else level)
         self._layers.append((layer, renderer, legend))
-        for size in ("size", "line_width"):
-            if isinstance(value := getattr(glyph, size, None), int | float):
+        for size in ("size", "line_width", "y_offset"):
+            if isinstance(value := getattr(glyph, size, None), int | float) and value:
                 self._scaled.append((glyph, size, value))
         if self._store.projector:
             self._scale()

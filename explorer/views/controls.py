@@ -10,20 +10,8 @@ from engine import Scenario
 from engine.estimators.registry import METHODS
 from explorer.state import Store
 from explorer.views.geometry_tables import GeometryTables
-from explorer.views.scales import change_for, scales, value_of
+from explorer.views.scales import CHANNEL, CHOICES, ESTIMATORS, MAIN, SWITCHES, change_for, scales, value_of
 from explorer.widgets.text import text
-
-MAIN = ("u", "nlos_ratio", "k", "particles", "prior_std")
-CHANNEL = ("nlos_per", "los_std", "nlos_mean", "nlos_std", "channel_draw")
-ESTIMATORS = ("particle_layout", "bootstrap", "replicates", "efficiency")
-CHOICES = {
-    "nlos_per": "Blocked per",
-    "channel_draw": "True channel",
-    "particle_layout": "VBL’s particles",
-    "bootstrap": "Bootstrap",
-}
-SWITCHES = {"show_truth": "Show the truth", "show_circles": "Show range circles"}
-KEYS = (*MAIN, *CHANNEL, *ESTIMATORS, *SWITCHES, "methods")
 
 _SMALL_TEXT = {"& .MuiFormLabel-root, & .MuiTypography-root, & input": {"fontSize": "0.85rem"}}
 _SLIDER = {
@@ -37,15 +25,15 @@ _SLIDER = {
     "& .MuiInputAdornment-root, & .MuiGrid-root, & .MuiInput-root::before": {"display": "none"},
     "& input": {"fontSize": "0.85rem", "fontWeight": 700, "textAlign": "right", "p": 0},
 }
-_METHODS = {
-    "& .MuiTypography-root, & > label, & legend": {"fontSize": "0.85rem"},
-    "& .MuiFormGroup-root, & [role=radiogroup]": {"display": "grid", "gridTemplateColumns": "1fr 1fr"},
-    "& .MuiFormControlLabel-root": {"mr": 0, "whiteSpace": "nowrap"},
-}
+_TWO_COLUMNS = """
+.MuiFormGroup-root { display: grid !important; grid-template-columns: 1fr 1fr; }
+.MuiFormControlLabel-root { margin-right: 0 !important; white-space: nowrap; }
+.MuiTypography-root, .MuiFormLabel-root { font-size: 0.85rem !important; }
+"""
 
 
 class Controls(pn.viewable.Viewer):
-    """Widgets for some of KEYS, which follow the store."""
+    """Widgets for some of CONTROLS, which follow the store."""
 
     def __init__(self, store: Store, keys: Collection[str]) -> None:
         super().__init__()
@@ -76,7 +64,7 @@ class Controls(pn.viewable.Viewer):
             widget = pmui.Switch(label=SWITCHES[key], sx=_SMALL_TEXT, **common)
         else:
             labelled = {method.label: method.name for method in METHODS.values()}
-            widget = pmui.CheckBoxGroup(label="Methods", options=labelled, sx=_METHODS, **common)
+            widget = pmui.CheckBoxGroup(label="Methods", options=labelled, stylesheets=[_TWO_COLUMNS], **common)
         widget.param.watch(lambda event: self._edit(key, event.new, settled=key not in self._scales), "value")
         return widget
 
@@ -120,9 +108,11 @@ def scene_sidebar(store: Store) -> pn.Column:
     sections: dict[str, Callable[[], Any]] = {
         "Channel": lambda: Controls(store, CHANNEL),
         "Anchors and walls": lambda: GeometryTables(store),
-        "Estimators and display": lambda: Controls(store, (*ESTIMATORS, *SWITCHES)),
+        "Estimators": lambda: Controls(store, ESTIMATORS),
     }
-    return pn.Column(name, Controls(store, (*MAIN, "methods")), accordion(sections), sizing_mode="stretch_width")
+    return pn.Column(
+        name, Controls(store, (*MAIN, "methods", *SWITCHES)), accordion(sections), sizing_mode="stretch_width"
+    )
 
 
 def accordion(sections: dict[str, Callable[[], Any]]) -> pmui.Accordion:

@@ -1,4 +1,4 @@
-"""The numbers that have sliders, with ranges that suit the scene's scale."""
+"""The settings that have controls, and sliders’ ranges that suit the scene's scale."""
 
 import math
 from dataclasses import dataclass
@@ -6,6 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine import Scenario
+
+MAIN = ("u", "nlos_ratio", "k", "particles", "prior_std")
+CHANNEL = ("nlos_per", "los_std", "nlos_mean", "nlos_std", "channel_draw")
+ESTIMATORS = ("particle_layout", "bootstrap", "replicates", "efficiency")
+CHOICES = {
+    "nlos_per": "Blocked per",
+    "channel_draw": "True channel",
+    "particle_layout": "VBL’s particles",
+    "bootstrap": "Bootstrap",
+}
+SWITCHES = {"show_truth": "Show the truth", "show_circles": "Show range circles"}
+CONTROLS = (*MAIN, *CHANNEL, *ESTIMATORS, *SWITCHES, "methods")
 
 
 @dataclass(frozen=True)
@@ -26,7 +38,7 @@ def scales(scene: Scenario) -> dict[str, Scale]:
 
     def fitted(key: str, label: str, high: float, from_zero: bool = False) -> Scale:
         top = _round_up(high)
-        step = float(f"{_round_up(top / 250):.1g}")
+        step = _round_up(top / 250, (1, 2, 5, 10))
         return Scale(key, label, 0 if from_zero else step, top, step)
 
     return {
@@ -55,6 +67,6 @@ def change_for(key: str, value: float) -> dict[str, float]:
     return {"target.variance": value * abs(value)} if key == "prior_std" else {key: value}
 
 
-def _round_up(value: float) -> float:
+def _round_up(value: float, leads: tuple[int, ...] = (1, 2, 3, 4, 5, 6, 8, 10)) -> float:
     decade = math.floor(math.log10(value))
-    return next(top for lead in (1, 2, 3, 4, 5, 6, 8, 10) if (top := float(f"{lead}e{decade}")) >= value * (1 - 1e-9))
+    return next(top for lead in leads if (top := float(f"{lead}e{decade}")) >= value * (1 - 1e-9))

@@ -24,6 +24,7 @@ TOOLS: dict[str, tuple[str, Stroke, str]] = {
     "outline": ("Outline", "box", "Drag a rectangle for the floor, then click to add corners."),
     "erase": ("Erase", "pan", "Click an anchor, a wall’s handle or a corner to remove it."),
 }
+_BUTTONS = {"& button": {"py": 0.2, "px": 1.2, "textTransform": "none", "whiteSpace": "nowrap"}}
 _RADIUS_90 = 2.146  # standard deviations
 _WALL_HANDLES = 3  # both ends, then the middle
 
@@ -47,7 +48,7 @@ class SceneMap:
         self.canvas = Canvas(visitor, "Map", self._gesture, name=name)
         self.tool = pmui.RadioButtonGroup(
             options={TOOLS[tool][0]: tool for tool in tools},
-            value="move", size="small", width=None, margin=(4, 8), sx={"& button": {"py": 0.2, "px": 1.2, "textTransform": "none", "whiteSpace": "nowrap"}},
+            value="move", size="small", width=None, margin=(4, 8), sx=_BUTTONS,
         )  # fmt: skip
         self.tool.param.watch(self._pick_tool, "value")
 

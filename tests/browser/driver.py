@@ -2,6 +2,7 @@
 
 from engine import Scenario
 from explorer import links
+from explorer.views.scene_map import TOOLS
 
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 MODEL = "(name => Bokeh.documents[0].get_model_by_name(name))"
@@ -19,8 +20,8 @@ class App:
         scene = scene if isinstance(scene, Scenario) else Scenario.load(scene or "vbl-paper")
         page.goto(address + (f"#{links.encode(scene=scene, **view)}" if linked else ""))
         self.wait(f"window.Bokeh?.documents[0] && {MODEL}('estimates')?.data.x?.length && location.hash")
-        if linked:
-            self.wait(f"{MODEL}('anchors').data.x[0] == {scene.anchors[0].x}") if "tab" not in view else None
+        if linked:  # the first screen shows the server's own scene until the link has reached it
+            page.get_by_text(scene.name, exact=True).first.wait_for(state="attached")
 
     def wait(self, condition):
         self.page.wait_for_function(condition, polling=50)
@@ -33,13 +34,28 @@ class App:
         """The state that the address bar holds."""
         return links.decode(self.page.evaluate("location.hash.slice(1)"))
 
+    def await_link(self, holds):
+        for _ in range(1200):
+            if holds(link := self.link):
+                return link
+            self.page.wait_for_timeout(50)
+        raise AssertionError(f"the page never got there: {link}")
+
     def until(self, holds):
         """Wait until the scene satisfies a condition, and return it."""
-        for _ in range(600):
-            if holds(scene := self.link.scene):
-                return scene
-            self.page.wait_for_timeout(50)
-        raise AssertionError(f"the scene never got there: {scene}")
+        return self.await_link(lambda link: holds(link.scene)).scene
+
+    def open(self, name, content):
+        """Open a scenario file."""
+        file = {"name": name, "mimeType": "application/json", "buffer": content.encode()}
+        self.page.locator("input[accept='.json']").set_input_files(file)
+
+    def tool(self, label, figure="map"):
+        """Pick one of a map's tools, and wait until the server has armed it."""
+        self.button(label)
+        stroke = next(stroke for each, stroke, _ in TOOLS.values() if each == label)
+        self.wait(f"Bokeh.index.find_one({MODEL}('{figure}')).rangelab.own('input').data.stroke[0] == '{stroke}'")
+        self.page.wait_for_timeout(150)
 
     def tab(self, label):
         self.page.get_by_role("tab", name=label).click()

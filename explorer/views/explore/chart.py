@@ -11,6 +11,7 @@ from explorer.figures.curves import curves
 from explorer.state import Store
 from explorer.views.base import card
 from explorer.views.explore.study import AXES, Study
+from explorer.widgets.text import text
 
 
 class Chart:
@@ -20,7 +21,7 @@ class Chart:
         self._axis = store.axis
         self._changed = hv.streams.Counter()
         plot = pn.pane.HoloViews(
-            hv.DynamicMap(lambda counter: self._element(None).opts(responsive=True), streams=[self._changed]),
+            hv.DynamicMap(lambda counter: self._live(), streams=[self._changed]),
             sizing_mode="stretch_both", linked_axes=False, margin=(0, 8, 0, 0),
         )  # fmt: skip
         self._plot = pn.Column(plot, sizing_mode="stretch_both")
@@ -33,21 +34,35 @@ class Chart:
         store.param.watch(lambda event: setattr(axis, "value", event.new), "axis")
         pin = pmui.Button(
             label="Pin as A", variant="text", on_click=self._pin, sx={"textTransform": "none"},
-            description="Keep this scene, change it, and compare.", **small,
+            description="Pin or unpin scene A: keep this scene, change it, and compare.", **small,
         )  # fmt: skip
         store.param.watch(lambda event: setattr(pin, "label", "Unpin A" if event.new else "Pin as A"), "pinned")
-        self.card = card("Many draws", self._plot, tools=[axis, pin])
+        store.param.watch(self._redraw, "projector")
+        self._veil = text("Make your prediction first. The curves appear with the answer.", visible=False)
+        self.card = card("Many draws", self._veil, self._plot, tools=[axis, pin])
 
     def show(self, studies: list[Study]) -> None:
         self._axis, self._tables = studies[0].axis, [study.table() for study in studies]
+        self._redraw()
+
+    def _redraw(self, *_events: Any) -> None:
         self._changed.event(counter=self._changed.counter + 1)
-        self.dim(False)
 
     def dim(self, stale: bool) -> None:
-        self._plot.styles = {"opacity": "0.35" if stale else "1"}
+        """Curves that are out of date look so, and those that would give a lesson's answer away are hidden."""
+        store = self._store
+        self._veil.visible = store.tab == "lessons" and bool(store.lesson) and not store.answered
+        self._plot.styles = {"opacity": "0" if self._veil.visible else "0.35" if stale else "1"}
 
     def figure(self) -> Any:
         return hv.render(self._element("right"), backend="bokeh")
+
+    def _live(self) -> hv.Element:
+        def thicken(plot: Any, _element: hv.Element) -> None:
+            plot.handles["lines"].glyph.line_width = 4 if self._store.projector else 2
+
+        element = self._element(None)
+        return element.opts(responsive=True, hooks=[*element.opts.get("plot").kwargs["hooks"], thicken])
 
     def _element(self, legend: Any) -> hv.Element:
         table, pinned = [*self._tables, None][:2]

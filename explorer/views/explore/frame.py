@@ -12,7 +12,7 @@ from engine.arrays import Floats
 from engine.bounds import bound_covariance
 from engine.estimators.registry import METHODS
 from engine.noise import estimator_rng
-from engine.regions import UNIT_CIRCLE, Ellipse
+from engine.regions import Ellipse
 from engine.simulation import Truth
 from engine.studies.trials import attempt
 from explorer.figures.style import BLOCKED, CLEAR, style_of
@@ -21,6 +21,8 @@ from explorer.live.feed import Columns
 BOOTSTRAPPED = ("mm", "tau")
 CONTOUR_LEVELS = [step / 10 for step in range(1, 10)]
 MAX_CIRCLES = 120
+_STEPS = np.linspace(-1, 1, 121)
+_CROWDED_TURN = np.pi * _STEPS * np.abs(_STEPS)
 _LINK_COLOURS = np.array(interp_palette((CLEAR, BLOCKED), 21))
 
 
@@ -56,9 +58,10 @@ def solve(request: Request, methods: Iterable[str], known: dict[str, Estimate] |
     solved = {name: estimates[name] for name in scene.methods if name in estimates and estimates[name].solved}
 
     bound = bound_covariance(scene)
-    centre = truth.position if request.show_truth else _consensus(scene, solved)
+    guesses = [*(estimate.position for estimate in solved.values()), np.array([scene.target.x, scene.target.y])]
+    centre = truth.position if request.show_truth else guesses[0]
     [bound_ring] = Ellipse(centre, bound).outline(0.9)
-    circles = _range_circles(ranges) if request.show_circles else []
+    circles = _range_circles(ranges, centre) if request.show_circles else []
     layers = {
         "estimates": _estimates(solved),
         "links": _links(ranges, centre, solved),
@@ -70,11 +73,6 @@ def solve(request: Request, methods: Iterable[str], known: dict[str, Estimate] |
     }
     errors = {name: float(np.hypot(*(estimate.position - truth.position))) for name, estimate in solved.items()}
     return Frame(request, estimates, errors, float(np.trace(bound) ** 0.5), layers, _focus(centre, bound_ring, layers))
-
-
-def _consensus(scene: Scenario, solved: dict[str, Estimate]) -> Floats:
-    positions = [estimate.position for estimate in solved.values()] or [np.array([scene.target.x, scene.target.y])]
-    return positions[0]
 
 
 def _estimates(solved: dict[str, Estimate]) -> Columns:
@@ -103,11 +101,16 @@ def _links(ranges: Ranges, end: Floats, solved: dict[str, Estimate]) -> Columns:
     return {"x0": x, "y0": y, "x1": np.full_like(x, end[0]), "y1": np.full_like(y, end[1]), "colour": colours}
 
 
-def _range_circles(ranges: Ranges) -> list[Floats]:
+def _range_circles(ranges: Ranges, centre: Floats) -> list[Floats]:
+    """Their points crowd on the target's side, where the close-up magnifies them."""
     every = slice(None, None, len(ranges.values) // MAX_CIRCLES + 1)
     owners = ranges.anchor_index[every]
     radii = np.sqrt(np.maximum(np.maximum(ranges.values[every], 0) ** 2 - ranges.heights[owners] ** 2, 0))
-    return list(ranges.anchors[owners, None] + radii[:, None, None] * UNIT_CIRCLE)
+    east, north = (centre - ranges.anchors[owners]).T
+    angles = np.arctan2(north, east)[:, None] + _CROWDED_TURN
+    return list(
+        ranges.anchors[owners, None] + radii[:, None, None] * np.stack([np.cos(angles), np.sin(angles)], axis=-1)
+    )
 
 
 def _regions(solved: dict[str, Estimate]) -> dict[str, Columns]:

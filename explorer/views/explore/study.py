@@ -22,6 +22,7 @@ AXES = {
     "particles": "Nₚ",
     "los_std": "δ₁",
     "nlos_std": "δ₂",
+    "nlos_mean": "excess",
     "iteration": "iteration",
     "calibration": "calibration",
 }

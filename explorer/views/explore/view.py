@@ -58,12 +58,12 @@ class Explore(View):
         if settings != self._studied:
             self.hide()
             self._studied, self._stale = settings, True
-            self._chart.dim(True)
             if settings:
                 values = axis_values(store.scene, store.origin, store.axis)
                 work = partial(_study, [scene for scene in (store.scene, store.pinned) if scene], store.axis, values)
                 self._trials.start(work, done=self._show_studies, progress=self._show_studies)
                 self._more_trials.start(work, done=lambda _: None)  # for a second core
+        self._chart.dim(self._stale)
 
     def hide(self) -> None:
         self._studied = None
@@ -85,6 +85,7 @@ class Explore(View):
     def _show_studies(self, studies: list[Study]) -> None:
         self._studies, self._stale = studies, False
         self._chart.show(studies)
+        self._chart.dim(False)
         self._show_scores()
         trials = min(map(studies[0].own.trials, studies[0].methods), default=0)
         state = ", refining…" if self._trials.running else "."
