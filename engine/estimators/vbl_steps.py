@@ -187,13 +187,10 @@ def _update_target(
             scratch[0, j] = link_b * anchor_weights[j]
             pull_x += link_a * anchor_weights[j] * anchors[0, j]
             pull_y += link_a * anchor_weights[j] * anchors[1, j]
-    top = -math.inf
     for t in range(count):
         x, y = target[0, t], target[1, t]
-        log_weight = pull_x * x + pull_y * y - 0.5 * a * (x * x + y * y)
-        for j in range(columns):
-            log_weight += scratch[0, j] * table[t, j]
-        scratch[1, t], top = log_weight, max(top, log_weight)
+        scratch[1, t] = pull_x * x + pull_y * y - 0.5 * a * (x * x + y * y)
+    top = _sweep_table(table, scratch, moments)
 
     total = mean_log = x = y = spread = 0.0
     for t in range(count):
@@ -207,13 +204,40 @@ def _update_target(
 
     for j in range(columns):
         dx, dy, dz = anchors[0, j] - x, anchors[1, j] - y, anchors[2, j]
-        moments[0, j], moments[1, j] = 0.0, dx * dx + dy * dy + dz * dz + spread
-    for t in range(count):
-        weight = weights[t]
-        if weight > 0:
-            for j in range(columns):
-                moments[0, j] += weight * table[t, j]
+        moments[0, j], moments[1, j] = moments[0, j] / total, dx * dx + dy * dy + dz * dz + spread
     return mean_log / total + math.log(count / total)
+
+
+@kernel
+def _sweep_table(table: Floats, scratch: Floats, sums: Floats) -> float:
+    """Add table · scratch[0] to the log-weights in scratch[1], and sum the table's rows so weighted into sums[0].
+
+    Reading the table is most of VBL's time, so it is read once, four rows together. The weights are relative to the
+    largest log-weight, which is returned.
+    """
+    count, columns = table.shape
+    top = -math.inf
+    for j in range(columns):
+        sums[0, j] = 0.0
+    for t0 in range(0, count, 4):
+        t1, t2, t3 = min(t0 + 1, count - 1), min(t0 + 2, count - 1), min(t0 + 3, count - 1)
+        log0, log1, log2, log3 = scratch[1, t0], scratch[1, t1], scratch[1, t2], scratch[1, t3]
+        r0, r1, r2, r3 = np.uint64(t0), np.uint64(t1), np.uint64(t2), np.uint64(t3)
+        for j in range(columns):
+            log0, log1 = log0 + scratch[0, j] * table[r0, j], log1 + scratch[0, j] * table[r1, j]
+            log2, log3 = log2 + scratch[0, j] * table[r2, j], log3 + scratch[0, j] * table[r3, j]
+        scratch[1, t0], scratch[1, t1], scratch[1, t2], scratch[1, t3] = log0, log1, log2, log3
+        best = max(log0, log1, log2, log3)
+        if best < top + _NEGLIGIBLE:
+            continue
+        kept, top = _exp(min(top - best, 0.0)), max(top, best)
+        w0, w1 = _exp(log0 - top), _exp(log1 - top) * (t1 > t0)  # the last block may repeat a row
+        w2, w3 = _exp(log2 - top) * (t2 > t1), _exp(log3 - top) * (t3 > t2)
+        for j in range(columns):
+            sums[0, j] = (
+                kept * sums[0, j] + w0 * table[r0, j] + w1 * table[r1, j] + w2 * table[r2, j] + w3 * table[r3, j]
+            )
+    return top
 
 
 @kernel
