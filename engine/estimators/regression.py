@@ -16,7 +16,8 @@ from engine.robust.regression import TAU, Estimator, fit_problem, mm_estimator
 
 _LEAST_REPLICATES = 10  # one for each 10% contour
 _FLATTEST = 1e-4  # anchors whose width is less than this share of their length are on a line
-_TOLERANCE = 1e-5
+_SUBSETS = 200  # with three unknowns and half the ranges blocked, about 25 of them are clean
+_TOLERANCE, _REPLICATE_TOLERANCE = 1e-6, 2e-4  # in scales; a replicate's own spread is about 0.2
 
 
 def mm(ranges: Ranges, assumptions: Assumptions, options: Options, rng: np.random.Generator) -> Estimate:
@@ -38,14 +39,14 @@ def _locate(ranges: Ranges, estimator: Estimator, options: Options, rng: np.rand
     if xx * yy - xy * xy <= (_FLATTEST * (xx + yy)) ** 2:
         return Estimate.failure("The anchors lie on one line, so the ranges cannot tell its two sides apart.")
 
-    fit = fit_problem(linearise(ranges, centre, math.sqrt((xx + yy) / len(anchors))), estimator, rng)
+    fit = fit_problem(linearise(ranges, centre, math.sqrt((xx + yy) / len(anchors))), estimator, rng, _SUBSETS)
     position = centre + fit.coef[:2]
     if not options.replicates:
         return Estimate(position)
     if len(ranges.values) == 3:
         return Estimate(position, message="Three ranges are fitted exactly, so resampling them gives no region.")
     try:
-        replicates = bootstrap(fit, options.bootstrap, options.replicates, rng)
+        replicates = bootstrap(fit.at_tolerance(_REPLICATE_TOLERANCE), options.bootstrap, options.replicates, rng)
     except InputError as refusal:
         return Estimate(position, message=str(refusal))
 

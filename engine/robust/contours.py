@@ -34,16 +34,14 @@ class Contours(Region):
         return 1.0 - float(grid.sample_densities.searchsorted(density)) / len(self.samples)
 
     def outline(self, level: float) -> list[Floats]:
-        return [ring + self._grid.origin for ring in self._rings(level)]
+        return [self._grid.origin + np.asarray(ring) for ring in self._tracer.lines(self._threshold(level))]
 
     def area(self, level: float) -> float:
-        # The shoelace formula; a hole runs the other way round.
-        return 0.5 * abs(sum(float(r[:-1, 0] @ r[1:, 1] - r[1:, 0] @ r[:-1, 1]) for r in self._rings(level)))
+        return _area_above(self._grid.x, self._grid.y, self._grid.density, self._threshold(level))
 
-    def _rings(self, level: float) -> list[Floats]:
+    def _threshold(self, level: float) -> float:
         densities = self._grid.sample_densities
-        held = min(max(int(level * len(densities) + 1e-9), 0), len(densities) - 1)
-        return self._tracer.lines(densities[-1 - held])  # type: ignore[return-value]
+        return float(densities[-1 - min(max(int(level * len(densities) + 1e-9), 0), len(densities) - 1)])
 
     @cached_property
     def _grid(self) -> "_Grid":
@@ -59,7 +57,7 @@ class _Grid:
 
     def __init__(self, samples: Floats) -> None:
         count = len(samples)
-        self.origin = np.partition(samples, count // 2, axis=0)[count // 2]
+        self.origin = np.sort(samples, axis=0)[count // 2]
         points = samples - self.origin
         self.frame = _core_frame(points, 1e-12 * (1 + math.hypot(*self.origin)))
         self.spacing = 3 * _BANDWIDTH * count ** (-1 / 6) / _REACH
@@ -176,3 +174,16 @@ def _interpolate(density: Floats, cells: Floats) -> Floats:
             far = (1 - t) * density[a + 1, b] + t * density[a + 1, b + 1]
             values[i] = (1 - s) * near + s * far
     return values
+
+
+@kernel
+def _area_above(x: Floats, y: Floats, density: Floats, threshold: float) -> float:
+    """A cell that the contour crosses counts in part, by its node's distance from the contour."""
+    area = 0.0
+    for a in range(1, density.shape[0] - 1):
+        for b in range(1, density.shape[1] - 1):
+            along, across = density[a + 1, b] - density[a - 1, b], density[a, b + 1] - density[a, b - 1]
+            inside = 0.5 + 2 * (density[a, b] - threshold) / math.sqrt(along * along + across * across + 1e-300)
+            if inside > 0.0:
+                area += min(inside, 1.0) * (x[a + 1, b] - x[a - 1, b]) * (y[a, b + 1] - y[a, b - 1]) / 4
+    return area

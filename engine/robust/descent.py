@@ -12,7 +12,9 @@ from engine.robust.losses import TAU_SECOND_TO_FIRST, bisquare, optimal
 
 LEAST_SCALE = 1e-12  # stands for zero; the response is standardised
 _LEAST_PIVOT = 1e-11
-_SCALE_TOLERANCE = 0.05  # on Newton's last step, whose own error is about its square
+_MOST_LANES = 100  # not a power of two, which would put a lane's rows into one cache set
+_SCALE_TOLERANCE = 0.2  # on Newton's last step, whose own error is about its square
+_SCALE_STEPS = 4  # which square that error to nothing, even if the coefficients never move
 
 
 @kernel
@@ -75,6 +77,26 @@ def _underestimate_precision(residuals: Floats, counts: Floats, goal: float, pre
             precision[lane] += counts[row, lane] * residuals[row, lane] * residuals[row, lane]
     for lane in range(width):
         precision[lane] = goal / (3.0 * precision[lane])
+
+
+@kernel
+def _balance_tau(
+    residuals: Floats,
+    counts: Floats,
+    precision: Floats,
+    is_tau: bool,
+    balance: Floats,
+    objective: Floats,
+    sums: Floats,
+    width: int,
+) -> None:
+    """Turn s² into τ², and find the balance W of ψ₁ against ψ₂, both up to a constant. `sums` comes holding ρ₁'s."""
+    for lane in range(width):
+        balance[lane] = 1.0 / (TAU_SECOND_TO_FIRST * max(sums[1, lane], 1e-6))
+    _sum_losses(residuals, counts, precision, TAU_SECOND_TO_FIRST, is_tau, sums, width)
+    for lane in range(width):
+        balance[lane] *= sums[0, lane] - sums[1, lane]
+        objective[lane] *= sums[0, lane]
 
 
 @kernel
@@ -171,11 +193,12 @@ def descend(
 ) -> None:
     """Improve `solutions` (B · C, p + 4) in place: C in a row for each of the `resamples` (B, N).
 
-    With a positive `goal` the scale solves Σρ = goal at every step; with zero, scale and balance are held.
+    With a positive `goal` the scale solves Σρ = goal at every step, from an infinite one at first if none is
+    known. With zero, scale and balance are held.
     """
     n, p = len(y), x.shape[1]
     per_resample = len(solutions) // len(resamples)
-    lanes = (min(max(32768 // n, 4), 128, len(solutions)) + 3) // 4 * 4
+    lanes = (min(max(32768 // n, 4), _MOST_LANES, len(solutions)) + 3) // 4 * 4
     counts, residuals = np.empty((n, lanes)), np.empty((n, lanes))
     system, sums = np.empty((p + 1, p + 1, lanes)), np.empty((2, lanes))
     state = np.empty((p + 5, lanes))  # a solution, with a precision for its scale, and then its number
@@ -186,8 +209,9 @@ def descend(
         for lane in range(lanes):
             number = first + min(lane, active - 1)  # spare lanes repeat the last, to fill a vector
             resample = number // per_resample
-            for row in range(n):
-                counts[row, lane] = resamples[resample, row]
+            if first == 0 or len(resamples) > 1:
+                for row in range(n):
+                    counts[row, lane] = resamples[resample, row]
             for j in range(p + 4):
                 state[j, lane] = solutions[number, j]
             precision[lane] = 1.0 / (tuning * precision[lane]) ** 2
@@ -197,20 +221,21 @@ def descend(
             width = (active + 3) // 4 * 4
             _find_residuals(x, starts, y, coef, residuals, width)
             if goal > 0.0:
-                if step == 0:
+                if precision[0] == 0.0:
                     _underestimate_precision(residuals, counts, goal, precision, width)
                 _solve_scales(residuals, counts, goal, is_tau, precision, sums, width)
                 for lane in range(width):
                     objective[lane] = 1.0 / precision[lane]
                 if is_tau:
-                    _weigh_tau(residuals, counts, precision, is_tau, balance, objective, sums, width)
+                    _balance_tau(residuals, counts, precision, is_tau, balance, objective, sums, width)
             if step < steps:
                 _weigh(x, starts, residuals, counts, precision, balance, is_tau, sums, system, width)
                 _step(system, coef, change, width)
 
+            scale_is_rough = goal > 0.0 and step < _SCALE_STEPS
             for lane in range(active - 1, -1, -1):
                 enough = (tolerance / tuning) ** 2 / precision[lane] + LEAST_SCALE**2
-                if step < steps and change[lane] > enough:
+                if step < steps and (change[lane] > enough or scale_is_rough):
                     continue
                 number = int(state[p + 4, lane])
                 for j in range(p + 4):
@@ -222,23 +247,3 @@ def descend(
                     _copy_lane(counts, active, lane)
             if not active:
                 break
-
-
-@kernel
-def _weigh_tau(
-    residuals: Floats,
-    counts: Floats,
-    precision: Floats,
-    is_tau: bool,
-    balance: Floats,
-    objective: Floats,
-    sums: Floats,
-    width: int,
-) -> None:
-    """Turn s² into τ², and find the balance W of ψ₁ against ψ₂, both up to a constant. `sums` comes holding ρ₁'s."""
-    for lane in range(width):
-        balance[lane] = 1.0 / (TAU_SECOND_TO_FIRST * max(sums[1, lane], 1e-6))
-    _sum_losses(residuals, counts, precision, TAU_SECOND_TO_FIRST, is_tau, sums, width)
-    for lane in range(width):
-        balance[lane] *= sums[0, lane] - sums[1, lane]
-        objective[lane] *= sums[0, lane]

@@ -29,8 +29,8 @@ class Problem:
     @classmethod
     def of(cls, design: ArrayLike, response: ArrayLike) -> Self:
         x, y = _checked(design, response)
-        unit = float(_typical_size(y))
-        widths = _typical_size(x)
+        sizes = _typical_sizes(np.column_stack([x, y]))
+        widths, unit = sizes[:-1], float(sizes[-1])
         x = x / widths
         # Long rows are shortened for the whitening alone, so that leverage points cannot flatten the others.
         _, strengths, axes = np.linalg.svd(x / np.maximum(np.abs(x).max(axis=1), 1)[:, None], full_matrices=False)
@@ -73,11 +73,11 @@ def _checked(design: ArrayLike, response: ArrayLike) -> tuple[Floats, Floats]:
     return x, y.ravel()
 
 
-def _typical_size(values: Floats) -> Floats:
+def _typical_sizes(values: Floats) -> Floats:
     """Per column, the median size of the entries that are not zero."""
     sizes = np.sort(np.abs(values), axis=0)
-    middle = len(sizes) - 1 - (sizes > 0).sum(axis=0, keepdims=True) // 2
-    return np.maximum(np.take_along_axis(sizes, middle, axis=0)[0], 1 / _LARGEST_VALUE)
+    middle = len(sizes) - 1 - (sizes > 0).sum(axis=0) // 2
+    return np.maximum(sizes[middle, np.arange(len(middle))], 1 / _LARGEST_VALUE)
 
 
 @lru_cache(maxsize=64)

@@ -1,8 +1,8 @@
 """S, MM and τ regression. Each is a search for the least scale, then a descent with that scale held."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,9 +15,8 @@ from engine.robust.problem import Problem
 
 SUBSETS = 500
 MAX_SUBSETS = 100_000
-_FIRST_STEPS = 1  # for every start
-_FINALISTS = 4  # iterated to convergence
 _MAX_STEPS = 1000
+_ROUNDS = [(1, 4), (30, 1)]  # of a search: the steps that each start takes, and how many of them go on
 
 Seed = int | np.random.Generator
 
@@ -63,6 +62,10 @@ class Fit:
         """(N,)"""
         return (self.problem.y - self.problem.design @ self.solution[:SCALE]) * self.problem.unit
 
+    def at_tolerance(self, tolerance: float) -> Self:
+        """The same fit, whose bootstraps iterate only this far."""
+        return replace(self, problem=replace(self.problem, tolerance=tolerance))
+
 
 def mm_regression(X: ArrayLike, y: ArrayLike, efficiency: float = 0.95, subsets: int = SUBSETS, seed: Seed = 0) -> Fit:
     """The bisquare MM-estimate, (3), as R's `lmrob` defines it. X is the whole design: no intercept is added."""
@@ -104,13 +107,14 @@ def search(problem: Problem, loss: Loss, counts: Floats, candidates: Floats) -> 
     """(B, p + 4) Step 1, as fast-S and fast-τ do it, on each of B equally large resamples, given as counts (B, N)."""
     p = candidates.shape[1]
     goal = 0.5 * max(counts[0].sum() - (0 if loss.is_tau else p), 1)
-    solutions = np.ones((len(counts), len(candidates), p + 4))
+    solutions = np.full((len(counts), len(candidates), p + 4), np.inf)
     solutions[:, :, :SCALE] = candidates
     each = np.arange(len(counts))[:, None]
-    for steps, kept in [(_FIRST_STEPS, _FINALISTS), (_MAX_STEPS, 1)]:
+    for steps, kept in _ROUNDS:
         _descend(problem, loss, counts, solutions.reshape(-1, p + 4), goal, steps)
         kept = min(kept, len(candidates))
         solutions = solutions[each, solutions[:, :, OBJECTIVE].argpartition(kept - 1)[:, :kept]]
+    _descend(problem, loss, counts, solutions[:, 0], goal, _MAX_STEPS)
     return solutions[:, 0]
 
 
