@@ -1,13 +1,18 @@
 """What a command says on standard error while it works."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from time import monotonic
 
 
 def note(text: str) -> None:
     print(text, file=sys.stderr)
+
+
+def note_failures(reasons: Mapping[str, str]) -> None:
+    for method, reason in reasons.items():
+        note(f"{method} failed in some trials, which count against it. The first: {reason}")
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack
+from numbers import Integral
 from time import perf_counter
 from typing import Any, TypeVar
 
@@ -25,6 +26,11 @@ class Interrupted(KeyboardInterrupt):
         self.table = table
 
 
+def check_trials(trials: int) -> None:
+    if not (isinstance(trials, Integral) and 1 <= trials <= MAX_TRIALS):
+        raise InputError(f"trials: must be a whole number from 1 to {MAX_TRIALS:,}, not {trials!r}.")
+
+
 def run_chunks(
     work: Callable[[Point, int, int], Result],
     points: Sequence[Point],
@@ -38,8 +44,7 @@ def run_chunks(
     `work` and the points must pickle, and a trial's result must not depend on its chunk: sizes follow the clock.
     Work begins in this process, which compiles the kernels once, and moves to `jobs` processes when that will pay.
     """
-    if not 1 <= trials <= MAX_TRIALS:
-        raise InputError(f"trials: must be from 1 to {MAX_TRIALS:,}, not {trials}.")
+    check_trials(trials)
     jobs = job_count(jobs)
     total, sent, done = len(points) * trials, 0, 0
     sizes, missing = [1] * len(points), [trials] * len(points)

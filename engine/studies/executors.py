@@ -10,8 +10,6 @@ from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future,
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-import loky
-
 from engine.errors import InputError
 
 MAX_JOBS = 512
@@ -42,7 +40,9 @@ THIS_PROCESS = Workers(_Inline(), lambda: 1)
 def job_count(jobs: int | None) -> int:
     """By default, every core that this process may use."""
     if jobs is None:
-        return loky.cpu_count()
+        from loky import cpu_count  # it honours a container's quota too
+
+        return cpu_count()
     if not 1 <= jobs <= MAX_JOBS:
         raise InputError(f"jobs: must be from 1 to {MAX_JOBS}, not {jobs}.")
     return jobs
@@ -60,6 +60,8 @@ def processes(jobs: int) -> Iterator[Workers]:
         pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), initializer=_follow_parent)
         stop = {"cancel_futures": True}
     else:
+        import loky
+
         pool = loky.ProcessPoolExecutor(jobs, initializer=_follow_parent, env={"OPENBLAS_NUM_THREADS": "1"})
         stop = {"kill_workers": True}
     try:

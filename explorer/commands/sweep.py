@@ -21,7 +21,7 @@ from explorer.arguments import (
     load_scene,
     parse_vary,
 )
-from explorer.progress import note, progress_bar
+from explorer.progress import note, note_failures, progress_bar
 from explorer.writing import to_csv, write
 
 if TYPE_CHECKING:
@@ -83,8 +83,7 @@ def _deliver(table: "pd.DataFrame", keys: list[str], out: Path | None, plot: Pat
     names = table["method"].unique()
     if marked := [f"{name} ({METHODS[name].advantage})" for name in names if METHODS[name].advantage]:
         note(f"Told more than the ranges: {', '.join(marked)}.")
-    for name, reason in table.attrs["failures"].items():
-        note(f"{name} failed in some trials, which count against it. The first: {reason}")
+    note_failures(table.attrs["failures"])
     if plot is not None:
         from explorer.figures.saving import figure_bytes
         from explorer.figures.sweeps import sweep_panels

@@ -7,7 +7,7 @@ from typing import Any
 
 import matplotlib
 import numpy as np
-from bokeh.models import ColorBar, LogScale, Plot, Span
+from bokeh.models import ColorBar, FixedTicker, LogScale, Plot, Span
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
@@ -71,20 +71,12 @@ def redraw(plots: list[Plot]) -> Figure:
         for text, renderers, row in legend_entries(plot):
             if handles := tuple(handle for each in renderers for handle in swatches(Layer(each), row)):
                 key.setdefault(plain(text), handles)
-    if key and len(plots) == 1:
-        legend = figure.legend(key.values(), key, loc="center left", bbox_to_anchor=(1, 0.5))
-        _place_beside(figure, legend)
+    if key and len(figure.axes) == 1:
+        legend = figure.axes[0].legend(key.values(), key, loc="center left", bbox_to_anchor=(1.01, 0.5))
+        figure.set_figwidth(width + legend.get_window_extent().width / figure.dpi)
     elif key:
-        figure.legend(key.values(), key, loc="outside lower center", ncols=min(len(key), 4))
+        figure.legend(key.values(), key, loc="outside lower center", ncols=min(len(key), 3 if columns == 1 else 4))
     return figure
-
-
-def _place_beside(figure: Figure, legend: Any) -> None:
-    """Next to whatever is drawn: equal axes may leave part of the figure empty."""
-    figure.draw_without_rendering()
-    right = max(box.x1 for axes in figure.axes if (box := axes.get_tightbbox()))
-    legend.set_bbox_to_anchor((right / figure.bbox.width, 0.53))
-    figure.set_layout_engine("none")
 
 
 def _draw_panel(axes: Axes, plot: Plot) -> None:
@@ -136,6 +128,8 @@ def _draw_colour_bar(axes: Axes, bar: ColorBar, layers: list[Layer]) -> None:
     drawn = axes.figure.colorbar(scale, ax=axes, label=plain(text_of(bar.title)), fraction=0.05, pad=0.03)
     if drawn.ax.get_yscale() == "log":
         _plain_log_ticks(drawn.ax.yaxis)
+    if isinstance(bar.ticker, FixedTicker):
+        drawn.set_ticks(list(bar.ticker.ticks))
 
 
 def _plain_log_ticks(axis: Axis) -> None:

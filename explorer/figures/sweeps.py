@@ -22,9 +22,9 @@ def check_plottable(grid: Mapping[str, Sequence[Any]]) -> None:
         raise InputError(f"--plot draws a panel for each value of the later --vary keys, and at most {MAX_PANELS}.")
 
 
-def sweep_panels(table: pd.DataFrame, keys: Sequence[str], title: str = "") -> list[hv.Scatter]:
+def sweep_panels(table: pd.DataFrame, keys: Sequence[str]) -> list[hv.Scatter]:
     across, *others = keys
-    titles = [", ".join(f"{key} = {row[key]}" for key in others) or title for row in table.to_dict("records")]
+    titles = [", ".join(f"{key} = {row[key]}" for key in others) for row in table.to_dict("records")]
     heights = table[["rmse", "rmse_low", "rmse_high", "bcrb"]].to_numpy(float)
     low, high = heights[heights > 0].min(), heights[np.isfinite(heights)].max()
     log_y = bool(high > 10 * low)  # so that one poor method does not flatten the rest
