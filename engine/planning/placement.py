@@ -74,13 +74,13 @@ def optimise(scene: Scenario, along_walls: bool = False) -> Iterator[Progress]:
     effort = min(max(round(len(free) / 8), 1), 4)
     done, total = 0, effort * sum(stage.runs * stage.rounds for stage in _STAGES)
     for stage in _STAGES:
-        grid = floor_of(scene, stage.places)
+        grid, (shortest, longest) = floor_of(scene, stage.places), stage.strides
         layouts = sorted(layouts, key=energy)[: stage.runs]
         for positions in layouts:
             cooling = np.geomspace(*stage.temperatures, effort * stage.rounds * stage.turns) / len(scene.anchors)
             for temperatures in cooling.reshape(-1, stage.turns, 1):
                 shape = (stage.turns, _TRIES)
-                strides = extent * np.exp(rng.uniform(*np.log(stage.strides), (*shape, 1)))
+                strides = extent * shortest * (longest / shortest) ** rng.random((*shape, 1))
                 steps, slack = strides * rng.normal(size=(*shape, 2)), temperatures * rng.exponential(size=shape)
                 anneal(grid, links, rules, positions, rng.choice(free, stage.turns), steps, slack)
                 if (reached := energy(positions)) < least:

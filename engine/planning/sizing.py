@@ -21,7 +21,7 @@ def fewest_anchors(scene: Scenario, along_walls: bool = False) -> Iterator[Progr
 
     If even `MOST_ANCHORS` miss the goal, the last report is theirs, and its `p90` shows by how much.
     """
-    if scene.goal is None:
+    if (goal := scene.goal) is None:
         raise InputError("goal: set the accuracy that the plan should reach, in metres.")
     scene = scene.replace(area=outline_of(scene))
     too_few = max(FEWEST_ANCHORS, sum(anchor.locked for anchor in scene.anchors)) - 1
@@ -31,13 +31,13 @@ def fewest_anchors(scene: Scenario, along_walls: bool = False) -> Iterator[Progr
     while too_few < most:
         for report in optimise(_resized(scene, count), along_walls):
             yield replace(enough, trying=count, done=report.done) if enough else report
-        if report.p90 <= scene.goal:
+        if report.p90 <= goal:
             enough, most = report, count - 1
             yield enough
         else:
             too_few = count
         # The bound falls about as the root of the count, and faster while parts of the floor are poorly served.
-        guess = math.ceil(count * min(report.p90 / scene.goal, 1.5) ** 2)
+        guess = math.ceil(count * min(report.p90 / goal, 1.5) ** 2)
         count = min(max(guess, too_few + 1), most)
 
 
@@ -48,7 +48,7 @@ def _resized(scene: Scenario, count: int) -> Scenario:
     model = (free or anchors)[-1]
     while len(anchors) > count:
         anchors.remove(free.pop())
-    taken = {each.name for each in (*anchors, *scene.nodes)}
+    taken = {anchor.name for anchor in anchors} | {node.name for node in scene.nodes}
     names = (name for number in itertools.count(len(anchors) + 1) if (name := f"A{number}") not in taken)
     floor = floor_of(scene)
     for place in np.random.default_rng(scene.seed).integers(len(floor.x), size=count - len(anchors)):

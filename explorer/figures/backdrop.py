@@ -51,6 +51,8 @@ class Backdrop:
         """So that two points now on the picture are that far apart, and the first is at `origin`."""
         if first == second or not 1e-3 <= distance <= 1e6:
             raise InputError("Scaling needs two different points, and their distance: from 1 mm to 1,000 km.")
+        if not math.hypot(*origin) <= 1e8:
+            raise InputError("The first point must lie within 100,000 km of the origin.")
         zoom = distance / math.dist(first, second)
         left, bottom = origin[0] + (self.left - first[0]) * zoom, origin[1] + (self.bottom - first[1]) * zoom
         return replace(self, left=left, bottom=bottom, pixel_size=self.pixel_size * zoom)

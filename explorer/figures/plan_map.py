@@ -1,6 +1,7 @@
 """The plan's heat map: its layers, colours and glyphs, for the page, saved figures and the report."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,8 @@ from bokeh.models import (
 from bokeh.palettes import interp_palette
 from bokeh.plotting import figure
 
-from engine.arrays import Floats
 from engine.planning import Check, FloorMap
-from engine.planning.floor import Floor
+from engine.planning.information import FEWEST_ANCHORS
 from explorer.figures.backdrop import Backdrop
 from explorer.figures.style import ANCHOR
 
@@ -35,61 +35,63 @@ _MEETS, _MISSES = ("#4f9bcb", "#9fcae1", "#e4f0f8"), ("#fee9b0", "#f9a25b", "#d9
 _NO_GOAL = ("#5aa7d1", "#a9d8d6", "#f3f1c2", "#f9b269", "#d9482b")
 
 
-def values_of(layer: str, plan: FloorMap, check: Check | None) -> tuple[Floor, Floats]:
-    return (check.floor, check.rmse) if check and layer == "simulated" else (plan.floor, getattr(plan, layer))
-
-
-def heat_data(floor: Floor, values: Floats) -> dict[str, dict[str, Any]]:
-    """The columns of the images `heat` and `no_fix`; the second has no rows if it is not needed."""
-    box = {"x": [floor.left], "y": [floor.bottom], "dw": [floor.width], "dh": [floor.height]}
-    lost = np.isinf(values)
-    heat = {"image": [floor.image(np.where(lost, np.nan, values))], **box}
-    no_fix = {"image": [floor.image(np.where(lost, 1, np.nan))], **box}
-    return {"heat": heat, "no_fix": no_fix if lost.any() else {key: [] for key in no_fix}}
+def heat_data(layer: str, plan: FloorMap, check: Check | None = None) -> dict[str, dict[str, Any]]:
+    """The columns of the images `lengths`, `counts` and `no_fix`. One with nothing to show has no rows."""
+    floor, values = (check.floor, check.rmse) if check and layer == "simulated" else (plan.floor, getattr(plan, layer))
+    counting, lost = np.full(len(values), layer == "clear_links"), np.isinf(values)
+    box = {"x": floor.left, "y": floor.bottom, "dw": floor.width, "dh": floor.height}
+    images = {}
+    for name, where in [("lengths", ~counting & ~lost), ("counts", counting), ("no_fix", lost)]:
+        row = {"image": floor.image(np.where(where, 1 if name == "no_fix" else values, np.nan)), **box}
+        images[name] = {key: [value] if where.any() else [] for key, value in row.items()}
+    return images
 
 
 class Heat:
-    """The glyphs of `heat_data`, and their colour bar."""
+    """The glyphs of `heat_data`, and their colour bars."""
 
     def __init__(self) -> None:
-        self._lengths = LogColorMapper(palette=_NO_GOAL, low=1, high=2, nan_color=_CLEAR)
-        self._counts = LinearColorMapper(palette=_NO_GOAL, low=0, high=1, nan_color=_CLEAR)
-        grey = LinearColorMapper(palette=[_NO_FIX], low=0, high=2, nan_color=_CLEAR)
+        self._lengths, self._counts, self._no_fix = mappers = [
+            kind(palette=[_CLEAR], low=0.5, high=2, nan_color=_CLEAR)
+            for kind in (LogColorMapper, LinearColorMapper, LinearColorMapper)
+        ]
         self.glyphs = {
             name: Image(image="image", x="x", y="y", dw="dw", dh="dh", color_mapper=mapper)
-            for name, mapper in [("heat", self._lengths), ("no_fix", grey)]
+            for name, mapper in zip(("lengths", "counts", "no_fix"), mappers, strict=True)
         }
         look = {"width": 14, "background_fill_alpha": 0, "formatter": PrintfTickFormatter(format="%g")}
         self.bars = [
             ColorBar(color_mapper=self._lengths, ticker=FixedTicker(), **look),
-            ColorBar(color_mapper=self._counts, ticker=BasicTicker(min_interval=1), **look),
+            ColorBar(color_mapper=self._counts, ticker=BasicTicker(min_interval=1), visible=False, **look),
         ]
 
     def scale(self, layer: str, plan: FloorMap, over_backdrop: bool) -> None:
         """All the layers in metres have the bound's scale, so that they can be compared."""
-        counting = layer == "clear_links"
-        if counting:
-            most = max(int(plan.clear_links.max()), 4)
-            colours = _MISSES[::-1] + interp_palette(_MEETS[::-1], most - 2)  # a fix needs three
-            self._counts.update(palette=colours, low=-0.5, high=most + 0.5)
-        else:
-            low, high = _length_range(plan)
-            split = interp_palette(_MEETS, 14) + interp_palette(_MISSES, 14)
-            self._lengths.update(palette=split if plan.scene.goal else interp_palette(_NO_GOAL, 28), low=low, high=high)
-            self.bars[0].ticker.ticks = sorted({float(f"{tick:.2g}") for tick in np.geomspace(low, high, 9)[1:-1]})
-        self.glyphs["heat"].color_mapper = self._counts if counting else self._lengths
-        self.bars[0].visible, self.bars[1].visible = not counting, counting
-        for glyph in self.glyphs.values():
-            glyph.global_alpha = 0.65 if over_backdrop else 1.0
+
+        def palette(*runs: tuple[Sequence[str], int]) -> list[str]:
+            opacity = "b0" if over_backdrop else "ff"
+            return [colour[:7] + opacity for stops, count in runs for colour in interp_palette(stops, count)]
+
+        low, high = _length_range(plan)
+        colours = palette((_MEETS, 14), (_MISSES, 14)) if plan.scene.goal else palette((_NO_GOAL, 28))
+        self._lengths.update(palette=colours, low=low, high=high)
+        self.bars[0].ticker.ticks = sorted({float(f"{tick:.2g}") for tick in np.geomspace(low, high, 9)[1:-1]})
+        most = max(int(plan.clear_links.max()), FEWEST_ANCHORS + 1)
+        colours = palette((_MISSES[::-1], FEWEST_ANCHORS), (_MEETS[::-1], most + 1 - FEWEST_ANCHORS))
+        self._counts.update(palette=colours, low=-0.5, high=most + 0.5)
+        self._no_fix.palette = palette(([_NO_FIX], 1))
+        self.bars[0].visible, self.bars[1].visible = layer != "clear_links", layer == "clear_links"
 
 
 def _length_range(plan: FloorMap) -> tuple[float, float]:
-    """About the goal, or else the median, in whole octaves, so that small edits leave the colours alone."""
-    finite = plan.bound[np.isfinite(plan.bound)]
-    low, middle, high = np.quantile(finite, [0.05, 0.5, 0.9]) if len(finite) else [plan.scene.goal or 1.0] * 3
-    centre = plan.scene.goal or float(f"{middle:.1g}")
-    span = 2.0 ** math.ceil(math.log2(max(centre / low, high / centre, 3 if plan.scene.goal else 2)))
-    return centre / span, centre * span
+    """About the goal, if there is one, and in coarse steps, so that small edits leave the colours alone."""
+    finite, goal = plan.bound[np.isfinite(plan.bound)], plan.scene.goal
+    low, high = np.quantile(finite, [0.02, 0.95]) if len(finite) else [goal or 1.0] * 2
+    if goal:
+        span = 2.0 ** math.ceil(min(math.log2(max(goal / low, high / goal, 3)), 10))
+        return goal / span, goal * span
+    low, high = 2 ** (math.floor(2 * math.log2(low)) / 2), 2 ** (math.ceil(2 * math.log2(high)) / 2)
+    return low, max(high, 2 * low)
 
 
 def plan_figure(layer: str, plan: FloorMap, check: Check | None = None, backdrop: Backdrop | None = None) -> figure:
@@ -110,7 +112,7 @@ def plan_figure(layer: str, plan: FloorMap, check: Check | None = None, backdrop
     if backdrop:
         plot.image_rgba([backdrop.pixels], **backdrop.box)
     heat.scale(layer, plan, backdrop is not None)
-    for name, data in heat_data(*values_of(layer, plan, check)).items():
+    for name, data in heat_data(layer, plan, check).items():
         plot.add_glyph(ColumnDataSource(data), heat.glyphs[name], name=name)
     for bar in heat.bars:
         plot.add_layout(bar, "right")

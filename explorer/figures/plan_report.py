@@ -17,7 +17,7 @@ LISTED_ANCHORS = 36  # what fits on the page
 
 
 def plan_report(plan: FloorMap, check: Check | None = None, backdrop: Backdrop | None = None) -> str:
-    scene, maps = plan.scene, {}
+    scene, maps = plan.scene, dict[str, str]()
     for layer in ("bound", "worst_failure", "simulated" if check else "clear_links"):
         drawing = figure_bytes(plan_figure(layer, plan, check, None if maps else backdrop), "svg")
         maps[TITLES[layer]] = base64.b64encode(drawing).decode()

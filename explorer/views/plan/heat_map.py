@@ -1,6 +1,6 @@
 """The scene's map over a heat layer, and the figures beside it. Both follow a drag."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import panel as pn
@@ -9,7 +9,7 @@ from bokeh.models import HoverTool, Text
 
 from engine import Scenario
 from engine.planning import Check, FloorMap
-from explorer.figures.plan_map import TITLES, WALL, Heat, heat_data, values_of
+from explorer.figures.plan_map import TITLES, WALL, Heat, heat_data
 from explorer.figures.plan_tables import COLUMNS, figure_columns
 from explorer.live.feed import Layers
 from explorer.live.visitor import Visitor
@@ -21,8 +21,7 @@ from explorer.widgets.table import Table
 from explorer.widgets.text import text
 
 _LAYERS = {"Bound": "bound", "Clear links": "clear_links", "One anchor down": "worst_failure", "Simulated": "simulated"}
-_GOAL_KEY = "Blue meets the goal, orange misses it. "
-_NO_OUTLINE = "The floor is the box around the anchors until you draw one with Outline. "
+_KEY = "Grey has no fix. Click a spot to open it in Explore."
 
 
 class _Request(NamedTuple):
@@ -40,23 +39,23 @@ class HeatMap:
         self.scene_map = SceneMap(visitor, tuple(TOOLS), on_tap, target=False, name="plan-map")
         self.image = PlanImage(visitor, self.scene_map, redraw)
         canvas = self.scene_map.canvas
-        renderers = [canvas.add(name, glyph, source_name=f"plan-{name}") for name, glyph in self._heat.glyphs.items()]
+        renderers = [canvas.add(name, glyph) for name, glyph in self._heat.glyphs.items()]
         self.scene_map.add_scene_layers()
-        canvas.figure.add_tools(HoverTool(renderers=renderers[:1], tooltips="@image{0[.][000]}"))
+        canvas.figure.add_tools(HoverTool(renderers=renderers[:2], tooltips="@image{0[.][000]}"))
         for bar in self._heat.bars:
             canvas.figure.add_layout(bar, "right")
         for label in canvas.figure.select(Text):  # legible on any colour
             label.update(text_color=WALL, background_fill_color="white", background_fill_alpha=0.75, padding=1)
 
         canvas.feed.source("figures", [], name="plan-figures")
-        self.figures = Table(source="plan-figures", margin=(0, 8))
+        self.figures = Table(source="plan-figures", columns=_columns(["figure"]), margin=(0, 8))
         self.layer = pmui.RadioButtonGroup(
             options=_LAYERS, value="bound", size="small", margin=(4, 8), sx=self.scene_map.tool.sx
         )
         self.layer.param.watch(lambda _: redraw(), "value")
-        self._title, self._key = text(margin=(0, 10)), text("", "hint")
+        self._title = text(margin=(0, 10))
         plot = pn.pane.Bokeh(canvas.figure, margin=0)
-        self.card = card("Floor", self._title, plot, self._key, tools=[self.layer, self.scene_map.tool])
+        self.card = card("Floor", self._title, plot, text(_KEY, "hint"), tools=[self.layer, self.scene_map.tool])
 
     def draw(self, scene: Scenario, check: Check | None) -> None:
         """`check` must hold for the scene."""
@@ -66,20 +65,18 @@ class HeatMap:
     def _show(self, frame: tuple[_Request, FloorMap, Layers]) -> None:
         (scene, layer, _), plan, layers = frame
         self.scene_map.canvas.feed.send(layers)
-        self.figures.columns = [
-            {"key": key, "label": COLUMNS.get(key, ""), "align": "" if key in COLUMNS else "left"}
-            for key in layers["figures"]
-        ]
-        self._title.object = TITLES[layer] + (
-            "" if layer == self.layer.value else ". This layout is not simulated yet."
-        )
+        self.figures.columns = _columns(layers["figures"])
+        key = ": blue meets the goal" if scene.goal and layer != "clear_links" else ""
+        self._title.object = TITLES[layer] + (key if layer == self.layer.value else ": not simulated yet")
         if not self._store.moving:
             self._heat.scale(layer, plan, self.image.backdrop is not None)
-            key = _NO_OUTLINE * (scene.area is None) + _GOAL_KEY * (bool(scene.goal) and layer != "clear_links")
-            self._key.object = f"{key}Grey has no fix. Click a spot to open it in Explore."
+
+
+def _columns(keys: Iterable[str]) -> list[dict[str, str]]:
+    return [{"key": key, "label": COLUMNS.get(key, ""), "align": "" if key in COLUMNS else "left"} for key in keys]
 
 
 def _frame(request: _Request) -> tuple[_Request, FloorMap, dict[str, Any]]:
     plan = FloorMap(request.scene)
-    heat = heat_data(*values_of(request.layer, plan, request.check))
+    heat = heat_data(request.layer, plan, request.check)
     return request, plan, {**heat, "figures": figure_columns(plan, request.check)}

@@ -16,7 +16,6 @@ from explorer.figures.backdrop import MAX_SIDE, Backdrop, Point
 from explorer.figures.style import BLOCKED
 from explorer.live.canvas import Canvas
 from explorer.live.visitor import Visitor
-from explorer.views.base import row
 from explorer.views.plan.widgets import button, buttons
 from explorer.views.scene_map import SceneMap, extent
 from explorer.web import web_asset
@@ -25,7 +24,7 @@ from explorer.widgets.text import text
 _STEPS = (
     "To scale it, click two points on the map whose distance you know.",
     "Now click the second point.",
-    "Type their distance, and where the first point is to be.",
+    "Type their distance and, unless it is the origin, the first point’s x and y.",
 )
 
 
@@ -51,12 +50,10 @@ class PlanImage(pn.viewable.Viewer):
 
         self._hint = text("", "hint", margin=(4, 14))
         self._numbers = [
-            pmui.FloatInput(label=label, value=value, size="small", width=width, margin=(8, 2))
-            for label, value, width in [("Distance (m)", None, 110), ("at x", 0.0, 72), ("y", 0.0, 72)]
+            pmui.TextInput(label=label, placeholder=blank, size="small", width=width, margin=(8, 4))
+            for label, blank, width in [("Distance (m)", "", 120), ("x", "0", 60), ("y", "0", 60)]
         ]
-        self._form = row(
-            *self._numbers, button(visitor, "Set the scale", self._scale, variant="contained"), margin=(0, 10)
-        )
+        self._form = buttons(*self._numbers, button(visitor, "Set the scale", self._scale, variant="contained"))
         self._buttons = buttons(button(visitor, "Scale again", self._begin), button(visitor, "Remove", self._remove))
         chooser = _Chooser(visitor.guarded(self._receive))
         self._layout = pn.Column(chooser, self._hint, self._form, self._buttons, sizing_mode="stretch_width")
@@ -87,7 +84,10 @@ class PlanImage(pn.viewable.Viewer):
         self._pick([])
 
     def _scale(self) -> None:
-        distance, x, y = (field.value or 0.0 for field in self._numbers)
+        try:
+            distance, x, y = (float(field.value_input.replace(",", ".") or 0) for field in self._numbers)
+        except ValueError:
+            raise InputError("The distance, x and y are numbers, in metres.") from None
         if self.backdrop and self._points:
             first, second = self._points
             self._show(self.backdrop.scaled(first, second, distance, (x, y)))

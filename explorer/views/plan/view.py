@@ -47,6 +47,7 @@ class Plan(View):
         self._bar = pmui.LinearProgress(value=0, sizing_mode="stretch_width", align="center")
         self._running = row(self._bar, make("Stop", self._finish, icon="stop"), visible=False, margin=(0, 6))
         self._status, self._check_note = text(), text()
+        self._no_outline = text("The floor is the box around the anchors until you draw one with Outline.")
         downloads = buttons(
             make("Report", self._download_report, icon="download"),
             make("Mounting list", self._download_list, icon="download"),
@@ -54,11 +55,11 @@ class Plan(View):
         figures = card(
             "Accuracy over the floor",
             optional_length(self.store, "goal", "Accuracy goal (m)"),
-            self._map.figures, self._check_note, text(BOUND_NOTE, "hint"),
+            self._map.figures, self._no_outline, self._check_note, text(BOUND_NOTE, "hint"),
             text("Place the anchors", "heading", margin=(12, 10, 4, 10)),
             self._along_walls, self._starters, self._running, self._status,
             text("Take it to the site", "heading", margin=(12, 10, 4, 10)),
-            downloads,
+            downloads, min_height=640,
         )  # fmt: skip
         self._layout = grid(self._map.card, figures, columns="minmax(0, 1fr) 350px")
         self.sidebar = self._build_sidebar()
@@ -104,13 +105,14 @@ class Plan(View):
 
     def _draw(self) -> None:
         check = self._valid_check()
+        self._no_outline.visible, self._check_note.visible = self._scene.area is None, check is not None
         self._check_note.object = describe_check(check) if check else ""
         self._map.draw(self._found.scene if self._found else self._scene, check)
 
     def _open_spot(self, x: float, y: float) -> None:
         if not self._map.image.takes_click(x, y) and encloses(floor_of(self._scene).edges, x, y):
             self._finish()
-            if self.store.edit(**{"target.x": x, "target.y": y}):
+            if self.store.edit(settled=True, **{"target.x": x, "target.y": y}):
                 self.store.tab = "explore"
 
     def _search(self, sizing: bool) -> None:

@@ -29,9 +29,9 @@ def optional_length(store: Store, key: str, label: str, **parameters: Any) -> pm
 
     def edit(event: Any) -> None:
         if event.new != written():
-            store.edit(**{key: event.new.strip().replace(",", ".") or None})
+            store.edit(settled=True, **{key: event.new.strip().replace(",", ".") or None})
 
     field = pmui.TextInput(label=label, value=written(), size="small", sizing_mode="stretch_width", **parameters)
     field.param.watch(edit, "value")
-    store.param.watch(lambda _: field.value == written() or setattr(field, "value", written()), "scene")
+    store.param.watch(lambda _: setattr(field, "value", written()), "scene")
     return field

@@ -54,8 +54,8 @@ def test_the_report_stands_alone_and_shows_names_as_text():
 def test_a_floor_with_no_fix_anywhere_still_has_a_report():
     plan = FloorMap(Scenario(anchors=[{"x": 0, "y": 0}]))
     assert "100%" in Page(plan_report(plan)).texts
-    layers = heat_data(plan.floor, plan.bound)
-    assert np.isnan(layers["heat"]["image"]).all() and np.isfinite(layers["no_fix"]["image"]).all()
+    layers = heat_data("bound", plan)
+    assert layers["lengths"]["image"] == [] and np.isfinite(layers["no_fix"]["image"][0]).all()
 
 
 def test_shares_are_never_rounded_to_all_or_nothing():
