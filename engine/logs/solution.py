@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,66 +11,73 @@ from numpy.typing import NDArray
 from engine.arrays import Floats
 from engine.estimate import Estimate
 from engine.logs.links import Links
+from engine.logs.scaled_log import ScaledLog
 from engine.logs.site import Site
 
 Progress = Callable[[float], None]  # told the share of the work that is done, from 0 to 1
 AREA_LEVEL = 0.9
 
 
+class Solver(ABC):
+    @abstractmethod
+    def solve(self, fix: int) -> Estimate:
+        """A solvable fix. Its `link_nlos` has an entry for each of the fix's links."""
+
+
 @dataclass(frozen=True, eq=False)
-class Fixes:
+class Solution:
     """One method's answers for F fixes and their L links. What a method or a fix lacks is NaN."""
 
+    method: str
+    scaled: ScaledLog = field(repr=False)
+    site: Site | None  # None if no fix is solvable, and for `ls` with a known height, which needs none
+    height: float  # the tag's
+    height_std: float | None  # None unless the height was learned
+    solver: Solver = field(repr=False)
     positions: Floats  # (F, 2)
     covariances: Floats  # (F, 2, 2)
     areas: Floats  # (F,) of the 90% regions
     statuses: NDArray[np.object_]  # (F,) as in Estimate
     second_positions: Floats  # (F, 2) where ambiguous
-    link_nlos: Floats  # (L,) each link's probability of being blocked, in the order of `Solution.links`
+    link_nlos: Floats  # (L,) each link's probability of being blocked or wild, in the order of `links`
 
-    @staticmethod
-    def unsolved(links: Links) -> "Fixes":
-        count = len(links.starts) - 1
-        return Fixes(
+    @classmethod
+    def unsolved(
+        cls, method: str, log: ScaledLog, site: Site | None, height: float, height_std: float | None, solver: Solver
+    ) -> Self:
+        count = len(log.links.starts) - 1
+        return cls(
+            *(method, log, site, height, height_std, solver),
             positions=np.full((count, 2), np.nan),
             covariances=np.full((count, 2, 2), np.nan),
             areas=np.full(count, np.nan),
-            statuses=np.full(count, "too-few-anchors", dtype=object),
+            statuses=np.array(["too-few-anchors"] * count, dtype=object),
             second_positions=np.full((count, 2), np.nan),
-            link_nlos=np.full(len(links.values), np.nan),
+            link_nlos=np.full(len(log.values), np.nan),
         )
 
-
-class Solver(ABC):
-    """Locates any fix of one log. Regions are too large to keep for every fix, so they are made again on demand."""
-
-    @abstractmethod
-    def estimate(self, fix: int) -> Estimate: ...
-
-    def level_at(self, fix: int, point: Floats) -> float:
-        region = self.estimate(fix).region
-        return np.nan if region is None else region.level_at(point)
-
-
-@dataclass(frozen=True, eq=False)
-class Solution(Fixes):
-    method: str
-    links: Links
-    site: Site | None  # None only for `ls` with a known height, which needs none
-    height: float  # the tag's
-    height_std: float | None  # None unless the height was learned
-    solver: Solver = field(repr=False)
+    @property
+    def links(self) -> Links:
+        return self.scaled.links
 
     def estimate(self, fix: int) -> Estimate:
-        """One fix in full, for drawing. Its `link_nlos` has an entry for each of the log's anchors."""
-        return self.solver.estimate(fix)
+        """One fix in full, solved again: regions are too large to keep. `link_nlos` is NaN for anchors not heard."""
+        if self.statuses[fix] == "too-few-anchors":
+            return Estimate.failure("Too few anchors in different places were heard.", "too-few-anchors")
+        estimate = self.solver.solve(fix)
+        if estimate.link_nlos is None:
+            return estimate
+        link_nlos = np.full(len(self.scaled.anchors), np.nan)
+        link_nlos[self.links.anchor_index[self.links.of_fix(fix)]] = estimate.link_nlos
+        return replace(estimate, link_nlos=link_nlos)
 
     def levels_at(self, points: Floats, progress: Progress | None = None) -> Floats:
         """(F,) the lowest level at which each fix's region holds its point; NaN without a region or a point."""
         levels = np.full(len(self.positions), np.nan)
         for fix in np.flatnonzero(np.isfinite(points).all(axis=1) & np.isfinite(self.areas)).tolist():
-            levels[fix] = self.solver.level_at(fix, points[fix])
-            if progress and fix % 500 == 0:
+            if region := self.solver.solve(fix).region:
+                levels[fix] = region.level_at(points[fix])
+            if progress and fix % 200 == 0:
                 progress(fix / len(levels))
         return levels
 

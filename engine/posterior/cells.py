@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from engine.arrays import Floats, kernel
-from engine.posterior.circles import ANCHOR_X, ANCHOR_Y, HEIGHT, KNOTS, RADIUS, WIDTH, knot_below, look_up
+from engine.posterior.circles import ANCHOR_X, ANCHOR_Y, HEIGHT, KNOTS, RADIUS, WIDTH, knot_below, look_up, look_up_all
 
 # The rows of `cells`, which has a column per cell. RHO and ANGLE are about the pole; WEIGHT sums to 1.
 X, Y, RHO, ANGLE, HALF_RHO, HALF_ANGLE, LOG_DENSITY, WEIGHT, AREA = range(9)
@@ -80,8 +80,18 @@ def integrate(circles: Floats, tables: Floats, prior: Floats, resolution: int) -
     return _weigh(cells, count)
 
 
+def log_evidence(cells: Floats) -> float:
+    """The log of the integral."""
+    return float(cells[LOG_DENSITY, 0] - math.log(cells[WEIGHT, 0] / cells[AREA, 0]))
+
+
+def log_posterior(circles: Floats, tables: Floats, prior: Floats, points: Floats) -> Floats:
+    """At points (2, n), on the scale of the cells' LOG_DENSITY."""
+    return look_up_all(circles, tables, points).sum(axis=0) + _log_prior.py_func(prior, *points)  # type: ignore[attr-defined]
+
+
 @kernel
-def log_prior(prior: Floats, x: float, y: float) -> float:
+def _log_prior(prior: Floats, x: float, y: float) -> float:
     dx, dy = x - prior[0], y - prior[1]
     return -0.5 * (prior[2] * dx * dx + 2 * prior[3] * dx * dy + prior[4] * dy * dy)
 
@@ -143,7 +153,7 @@ def _evaluate(
         batch[X, j], batch[Y, j], batch[_COS, j], batch[_SIN, j] = x, y, cos, sin
         radial = steepness * batch[HALF_RHO, j]
         angular = steepness * batch[HALF_ANGLE, j] * (batch[RHO, j] + batch[HALF_RHO, j])
-        batch[LOG_DENSITY, j] = log_prior(prior, x, y)
+        batch[LOG_DENSITY, j] = _log_prior(prior, x, y)
         batch[_BOUND, j] = -0.5 * max(math.sqrt(abs(2 * batch[LOG_DENSITY, j])) - math.hypot(radial, angular), 0.0) ** 2
         batch[_RADIAL, j], batch[_ANGULAR, j] = radial, angular + 4 * batch[HALF_ANGLE, j]  # even a ring needs sectors
     for i in range(len(circles)):

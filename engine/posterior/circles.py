@@ -33,38 +33,37 @@ def place_circle(circles: Floats, i: int, x: float, y: float, height: float, dis
 def knot_below(offset: float) -> float:
     """The knot that starts the interval of `offset` widths from the circle, once it is rounded down."""
     outward = _SIDE - _SIDE * math.sqrt(_CORE / (_CORE + abs(offset)))
-    return min(max(_SIDE - 1 + math.copysign(outward, offset), 0.0), 2.0 * _SIDE - 3)
+    knot = _SIDE - 1 + math.copysign(outward, offset)
+    return min(knot, 2.0 * _SIDE - 3) if knot > 0 else 0.0  # NaN too stays inside the table
 
 
 @kernel
-def fraction_past(knot: int, offset: float) -> float:
+def fraction_past(knot: np.uint32, offset: float) -> float:
     return (offset - KNOTS[knot]) * _INVERSE_GAPS[knot]
 
 
 @kernel
-def look_up(tables: Floats, i: int, knot: int, offset: float) -> float:
+def look_up(tables: Floats, i: int, knot: np.uint32, offset: float) -> float:
     return tables[i, knot] + (tables[i, knot + 1] - tables[i, knot]) * fraction_past(knot, offset)
 
 
 @kernel
-def slant_distance(circles: Floats, i: int, x: float, y: float) -> float:
-    return math.sqrt((x - circles[i, ANCHOR_X]) ** 2 + (y - circles[i, ANCHOR_Y]) ** 2 + circles[i, HEIGHT] ** 2)
+def place_points(circles: Floats, i: int, points: Floats, offsets: Floats, knots: Floats) -> None:
+    """Where points, whose first two rows are x and y, fall in table i. Apart from the look-up, so that it vectorises."""
+    x, y, lift = circles[i, ANCHOR_X], circles[i, ANCHOR_Y], circles[i, HEIGHT] ** 2
+    radius, per_width = circles[i, RADIUS], 1 / circles[i, WIDTH]
+    for p in range(len(offsets)):
+        offset = (math.sqrt((points[0, p] - x) ** 2 + (points[1, p] - y) ** 2 + lift) - radius) * per_width
+        offsets[p], knots[p] = offset, knot_below(offset)
 
 
 @kernel
-def interpolate(circles: Floats, tables: Floats, i: int, x: float, y: float) -> float:
-    """Row i of any table on the knots, at a point."""
-    offset = (slant_distance(circles, i, x, y) - circles[i, RADIUS]) / circles[i, WIDTH]
-    return look_up(tables, i, int(knot_below(offset)), offset)
-
-
-@kernel
-def expectations(circles: Floats, probabilities: Floats, x: Floats, y: Floats, weights: Floats) -> Floats:
-    """Each circle's table of probabilities, averaged over weighted points."""
-    means = np.empty(len(circles))
+def look_up_all(circles: Floats, tables: Floats, points: Floats) -> Floats:
+    """(circles, points) any table on the knots, at points whose first two rows are x and y."""
+    count = points.shape[1]
+    values, offsets, knots = np.empty((len(circles), count)), np.empty(count), np.empty(count)
     for i in range(len(circles)):
-        total = 0.0
-        for p in range(len(weights)):
-            total += weights[p] * interpolate(circles, probabilities, i, x[p], y[p])
-        means[i] = min(max(total, 0.0), 1.0)
-    return means
+        place_points(circles, i, points, offsets, knots)
+        for p in range(count):
+            values[i, p] = look_up(tables, i, np.uint32(knots[p]), offsets[p])
+    return values

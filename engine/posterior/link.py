@@ -8,8 +8,8 @@ import numpy as np
 from engine.arrays import Floats, Ints, kernel
 from engine.assumptions import Assumptions, Channel, Prior
 from engine.estimate import Estimate
-from engine.posterior.cells import AREA, LOG_DENSITY, NO_PRIOR, WEIGHT, X, Y, integrate, log_prior, pole_of
-from engine.posterior.circles import CIRCLE_COLUMNS, KNOTS, RADIUS, expectations, interpolate, place_circle
+from engine.posterior.cells import AREA, LOG_DENSITY, NO_PRIOR, WEIGHT, integrate, log_posterior, pole_of
+from engine.posterior.circles import CIRCLE_COLUMNS, KNOTS, RADIUS, look_up_all, place_circle
 from engine.posterior.link_density import clear_and_blocked, wild_density
 from engine.posterior.modes import summarise
 from engine.posterior.region import DensityRegion
@@ -40,7 +40,7 @@ def link_posterior(ranges: Ranges, assumptions: Assumptions) -> Estimate:
         cells = integrate(circles, tables, prior, _RESOLUTION)
         if not cells.size:
             return Estimate.failure("The ranges are too large to work with.")
-        heard_nlos = expectations(circles, blocked, cells[X], cells[Y], cells[WEIGHT])
+        heard_nlos = look_up_all(circles, blocked, cells) @ cells[WEIGHT]
         revised = _allow_for_walls(share, heard_nlos)
         if is_retry or not (is_rough or revised > 2 * share):
             break
@@ -70,6 +70,10 @@ def _pack(prior: Prior | None, origin: Floats) -> Floats:
     return np.array([*(prior.mean - origin).tolist(), yy / determinant, -xy / determinant, xx / determinant])
 
 
+def _log_density(circles: Floats, tables: Floats, prior: Floats, origin: Floats, points: Floats) -> Floats:
+    return log_posterior(circles, tables, prior, np.ascontiguousarray((points - origin).T))
+
+
 def _allow_for_walls(share: float, link_nlos: Floats) -> float:
     """The blocked share, given these links and a small chance that the target is among walls."""
     if share >= _WALLED_SHARE:
@@ -83,7 +87,7 @@ def _allow_for_walls(share: float, link_nlos: Floats) -> float:
 
 def _for_every_anchor(heard_nlos: Floats, heard: Ints, count: int, channel: Channel) -> Floats:
     link_nlos = np.full(count, float(channel.nlos_ratio))
-    link_nlos[heard] = heard_nlos
+    link_nlos[heard] = np.maximum(np.minimum(heard_nlos, 1), 0)
     return link_nlos
 
 
@@ -138,14 +142,3 @@ def _tabulate(
             tables[i, knot] = math.log(density)
             blocked[i, knot] = (share * late + (wild if error > 0 else 0.0)) / density
     return circles, tables, blocked, is_rough
-
-
-@kernel
-def _log_density(circles: Floats, tables: Floats, prior: Floats, origin: Floats, points: Floats) -> Floats:
-    values = np.empty(len(points))
-    for p in range(len(points)):
-        x, y = points[p, 0] - origin[0], points[p, 1] - origin[1]
-        values[p] = log_prior(prior, x, y)
-        for i in range(len(circles)):
-            values[p] += interpolate(circles, tables, i, x, y)
-    return values

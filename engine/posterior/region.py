@@ -70,6 +70,7 @@ def _lines_through(values: Floats, end: float) -> Floats:
     marks = np.unique(np.quantile(values, np.linspace(0, 1, _GRID // 3), method="nearest"))
     step = 2 * np.median(np.diff(marks)) if len(marks) > 1 else end / 100
     marks = np.concatenate([[0], marks, [end]])
-    wide = np.flatnonzero(np.diff(marks) > 3 * step)
-    marks = np.unique(np.concatenate([marks, marks[wide] + step, marks[wide + 1] - step]))
+    margins = step * 3.0 ** np.arange(3)
+    gap, margin = np.nonzero(np.diff(marks)[:, None] > 3 * margins)
+    marks = np.unique(np.concatenate([marks, marks[gap] + margins[margin], marks[gap + 1] - margins[margin]]))
     return np.interp(np.arange(3 * len(marks) - 2) / 3, np.arange(len(marks)), marks)

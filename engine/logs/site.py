@@ -1,0 +1,99 @@
+"""A site: how a log's ranges err, and where its tag tends to be."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from engine.arrays import Floats
+from engine.logs.scaled_log import ScaledLog
+from engine.logs.site_model import EXCESS, OFFSET, OWN, SHARE, SHARED, STD, TAG_HEIGHT, WILD_SHARE, tabulate
+from engine.posterior.cells import NO_PRIOR, integrate
+
+
+@dataclass(frozen=True, eq=False)
+class Site:
+    """The properties are in metres, for a link of the log's typical length."""
+
+    log: ScaledLog
+    parameters: Floats  # see site_model
+    covariance: Floats  # of the parameters
+    whereabouts: Floats
+
+    @property
+    def offset(self) -> float:
+        """How much too long a clear range is."""
+        return float(self.parameters[OFFSET] * self.log.unit)
+
+    @property
+    def clear_std(self) -> float:
+        """The spread of a clear link's value, after its repeats."""
+        return math.sqrt(math.exp(2 * self.parameters[STD]) + self.log.typical_variance) * self.log.unit
+
+    @property
+    def blocked_share(self) -> float:
+        return float(expit(self.parameters[SHARE]))
+
+    @property
+    def excess_mean(self) -> float:
+        """How much longer still a blocked link is."""
+        return math.exp(self.parameters[EXCESS]) * self.log.unit
+
+    @property
+    def wild_share(self) -> float:
+        """Of links that are far off, either way."""
+        return float(expit(self.parameters[WILD_SHARE]))
+
+    @property
+    def height(self) -> float:
+        return float(self.parameters[TAG_HEIGHT] * self.log.unit + self.log.origin[2])
+
+    @property
+    def height_std(self) -> float:
+        return math.sqrt(self.covariance[TAG_HEIGHT, TAG_HEIGHT]) * self.log.unit
+
+    @cached_property
+    def anchor_offsets(self) -> Floats:
+        """(M,) the common offset plus each anchor's own."""
+        return self.offset + self.parameters[SHARED + OFFSET :: OWN] * self.log.unit
+
+    @cached_property
+    def offset_covariance(self) -> Floats:
+        """(M, M) of `anchor_offsets`."""
+        own = slice(SHARED + OFFSET, None, OWN)
+        between = self.covariance[OFFSET, own]
+        total = self.covariance[OFFSET, OFFSET] + between + between[:, None] + self.covariance[own, own]
+        return total * self.log.unit**2
+
+    def scenario_settings(self) -> dict[str, Any]:
+        """Keys of a Scenario whose ranges err like the site's, once its offsets are taken out.
+
+        There, what repeats cannot average away is the anchors' `u`.
+        """
+        links, unit = self.log.links, self.log.unit
+        repeats = int(min(np.median(links.counts), 5000))
+        is_repeated = repeats > 1 and links.noise_std > 0
+        return {
+            "nlos_per": "link",
+            "k": repeats if is_repeated else 1,
+            "u": math.exp(2 * self.parameters[STD]) * unit**2 if is_repeated else 0.0,
+            "los_std": _in_range(links.noise_std if is_repeated else self.clear_std),
+            "nlos_ratio": min(self.blocked_share, 0.99),
+            "nlos_mean": _in_range(self.excess_mean),
+            "nlos_std": _in_range(math.hypot(self.excess_mean, self.clear_std)),
+        }
+
+    def posterior(self, fix: int, resolution: int) -> tuple[Floats, Floats, Floats]:
+        """A solvable fix's circles, their terms, and its cells under a flat prior, in the scaled frame."""
+        log, own = self.log, self.log.links.of_fix(fix)
+        circles, tables, terms = tabulate(
+            log.anchors, log.links.anchor_index[own], log.values[own], log.variances[own], self.parameters
+        )
+        return circles, terms, integrate(circles, tables, NO_PRIOR, resolution)
+
+
+def _in_range(length: float) -> float:
+    return min(max(length, 1e-4), 1e6)

@@ -1,0 +1,135 @@
+"""A site's link model: tables of each link's likelihood, and their derivatives by the site's parameters."""
+
+import math
+
+import numpy as np
+
+from engine.arrays import Floats, Ints, kernel
+from engine.posterior.cells import WEIGHT, X, Y
+from engine.posterior.circles import (
+    ANCHOR_X,
+    ANCHOR_Y,
+    CIRCLE_COLUMNS,
+    HEIGHT,
+    KNOTS,
+    RADIUS,
+    WIDTH,
+    fraction_past,
+    knot_below,
+    place_circle,
+    place_points,
+)
+from engine.posterior.link_density import clear_and_blocked, wild_density
+
+# A site's parameters, in a ScaledLog's units: the SHARED ones, then each anchor's OWN additions to the first three.
+# Shares are logits and spreads are logarithms; a growth is the slope of either against the remoteness.
+OFFSET, SHARE, EXCESS, STD, WILD_SHARE, WILD_WIDTH, SHARE_GROWTH, EXCESS_GROWTH, TAG_HEIGHT = range(9)
+OWN, SHARED = 3, 9
+# Each knot's terms: the log-likelihood's derivatives by the first six parameters, then these.
+_REMOTENESS, SUSPECT = 6, 7  # SUSPECT is the probability of being blocked or wild
+
+
+@kernel
+def tabulate(
+    anchors: Floats, index: Ints, values: Floats, variances: Floats, parameters: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """For one fix's links: their circles, and by knot their log-likelihoods and their terms."""
+    circles, tables = np.empty((len(index), CIRCLE_COLUMNS)), np.empty((len(index), len(KNOTS)))
+    terms = np.empty((len(index), len(KNOTS), SUSPECT + 1))
+    wild_share, wild_width = 1 / (1 + math.exp(-parameters[WILD_SHARE])), math.exp(parameters[WILD_WIDTH])
+    lasting = math.exp(2 * parameters[STD])
+    for i in range(len(index)):
+        a, own = index[i], SHARED + OWN * index[i]
+        value, variance = values[i] - parameters[OFFSET] - parameters[own + OFFSET], lasting + variances[i]
+        width, height = math.sqrt(variance), anchors[a, 2] - parameters[TAG_HEIGHT]
+        first = place_circle(circles, i, anchors[a, 0], anchors[a, 1], height, value, width)
+        for knot in range(first):
+            tables[i, knot] = -1e300
+        for knot in range(first, len(KNOTS)):
+            distance = circles[i, RADIUS] + width * KNOTS[knot]
+            error, far = value - distance, _remoteness(distance)
+            share = 1 / (1 + math.exp(-parameters[SHARE] - parameters[own + SHARE] - parameters[SHARE_GROWTH] * far))
+            excess = math.exp(parameters[EXCESS] + parameters[own + EXCESS] + parameters[EXCESS_GROWTH] * far)
+            clear, late = clear_and_blocked(error, width, excess)
+            wild = wild_share * wild_density(error, wild_width)
+            density = (1 - wild_share) * ((1 - share) * clear + share * late) + wild
+            tables[i, knot] = math.log(density)
+
+            # The blocked density g obeys g′ = (clear − g) / excess, and the heat equation in its variance.
+            of_clear, of_late = (1 - wild_share) * (1 - share) / density, (1 - wild_share) * share / density
+            clear_slope, late_slope = -error / variance * clear, (clear - late) / excess
+            clear_bend, late_bend = clear * (error**2 / variance - 1) / variance, (clear_slope - late_slope) / excess
+            is_wild, wild_fall = wild / density, 2 / (wild_width**2 + error**2)
+            terms[i, knot, OFFSET] = is_wild * error * wild_fall - of_clear * clear_slope - of_late * late_slope
+            terms[i, knot, SHARE] = of_late * late - share * (1 - is_wild)
+            terms[i, knot, EXCESS] = of_late * ((error * late + variance * late_slope) / excess - late)
+            terms[i, knot, STD] = lasting * (of_clear * clear_bend + of_late * late_bend)
+            terms[i, knot, WILD_SHARE] = is_wild - wild_share
+            terms[i, knot, WILD_WIDTH] = is_wild * (1 - wild_width**2 * wild_fall)
+            terms[i, knot, _REMOTENESS], terms[i, knot, SUSPECT] = far, of_late * late + is_wild
+    return circles, tables, terms
+
+
+@kernel
+def _remoteness(distance: float) -> float:
+    """The log of the distance, levelled off near the anchor and far beyond the site; 0 at the typical range."""
+    return math.log((min(max(distance, 0.0), 10.0) + 0.25) / 1.25)
+
+
+@kernel
+def link_scores(circles: Floats, terms: Floats, cells: Floats) -> Floats:
+    """(links, SHARED) each link's part of the gradient of the fix's log marginal likelihood, by Fisher's identity.
+
+    Whatever part of an offset a move of the tag could mimic is projected out first. Otherwise offsets that the geometry
+    cannot tell would follow the flat prior, which favours larger circles, and the rounding of the integral.
+    """
+    count = len(circles)
+    scores, pulls, rays = np.zeros((count, SHARED)), np.empty(count), np.empty((count, 3))
+    for c in range(cells.shape[1]):
+        weight, x, y = cells[WEIGHT, c], cells[X, c], cells[Y, c]
+        xx, xy, yy, pull_x, pull_y = 1e-6, 0.0, 1e-6, 0.0, 0.0
+        for i in range(count):
+            dx, dy, dz = x - circles[i, ANCHOR_X], y - circles[i, ANCHOR_Y], circles[i, HEIGHT]
+            distance = math.sqrt(dx * dx + dy * dy + dz * dz) + 1e-300
+            offset = (distance - circles[i, RADIUS]) / circles[i, WIDTH]
+            knot = np.uint32(knot_below(offset))
+            above = min(max(fraction_past(knot, offset), 0.0), 1.0)
+            low, high = weight * (1 - above), weight * above
+            far_low, far_high = low * terms[i, knot, _REMOTENESS], high * terms[i, knot + 1, _REMOTENESS]
+            for column in range(SHARE, WILD_WIDTH + 1):
+                scores[i, column] += low * terms[i, knot, column] + high * terms[i, knot + 1, column]
+            scores[i, SHARE_GROWTH] += far_low * terms[i, knot, SHARE] + far_high * terms[i, knot + 1, SHARE]
+            scores[i, EXCESS_GROWTH] += far_low * terms[i, knot, EXCESS] + far_high * terms[i, knot + 1, EXCESS]
+            pulls[i] = low * terms[i, knot, OFFSET] + high * terms[i, knot + 1, OFFSET]
+            dx, dy = dx / distance, dy / distance
+            rays[i, 0], rays[i, 1], rays[i, 2] = dx, dy, dz / distance
+            xx, xy, yy = xx + dx * dx, xy + dx * dy, yy + dy * dy
+            pull_x, pull_y = pull_x + pulls[i] * dx, pull_y + pulls[i] * dy
+        determinant = xx * yy - xy * xy
+        move_x, move_y = (yy * pull_x - xy * pull_y) / determinant, (xx * pull_y - xy * pull_x) / determinant
+        for i in range(count):
+            pull = pulls[i] - rays[i, 0] * move_x - rays[i, 1] * move_y
+            scores[i, OFFSET] += pull
+            scores[i, TAG_HEIGHT] -= pull * rays[i, 2]
+    return scores
+
+
+@kernel
+def link_effects(circles: Floats, terms: Floats, cells: Floats, mode: Floats) -> tuple[Floats, Floats]:
+    """Each link's probability of being blocked, and (links, 2) how far a unit of its offset moves the given mode."""
+    suspect, moves = np.empty(len(circles)), np.empty((len(circles), 2))
+    offsets, knots = np.empty(len(mode)), np.empty(len(mode))
+    mean_x = mean_y = 0.0
+    for c in range(len(mode)):
+        mean_x, mean_y = mean_x + mode[c] * cells[X, c], mean_y + mode[c] * cells[Y, c]
+    for i in range(len(circles)):
+        place_points(circles, i, cells, offsets, knots)
+        total = move_x = move_y = 0.0
+        for c in range(len(mode)):
+            knot = np.uint32(knots[c])
+            above = min(max(fraction_past(knot, offsets[c]), 0.0), 1.0)
+            total += cells[WEIGHT, c] * ((1 - above) * terms[i, knot, SUSPECT] + above * terms[i, knot + 1, SUSPECT])
+            pull = mode[c] * ((1 - above) * terms[i, knot, OFFSET] + above * terms[i, knot + 1, OFFSET])
+            move_x, move_y = move_x + pull * (cells[X, c] - mean_x), move_y + pull * (cells[Y, c] - mean_y)
+        suspect[i], moves[i, 0], moves[i, 1] = min(total, 1.0), move_x, move_y
+    return suspect, moves
