@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from charset_normalizer import from_bytes
 from pydantic import Field, field_validator, model_validator
 
 from engine.arrays import Floats, Ints
@@ -114,9 +113,9 @@ class Scenario(Options, Channel, Model):
         if len(content) > MAX_FILE_BYTES:
             raise InputError(f"A scenario file may hold at most {MAX_FILE_BYTES // 10**6} MB.")
         try:
-            data = json.loads(str(from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best() or ""))
+            data = json.loads(content)
         except (ValueError, RecursionError) as error:
-            raise InputError(f"A scenario file is JSON, and this is not: {error}.") from None
+            raise InputError(f"A scenario file is JSON in UTF-8, and this is not: {error}.") from None
         return cls.of(data)
 
     @classmethod

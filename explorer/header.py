@@ -33,8 +33,8 @@ class Header:
         )
         buttons = [
             pmui.Button(
-                label=label, icon=icon, description=f"{label}: {about}", variant="text", size="small", sx=_BUTTON, margin=(0, 4),
-                align="center", on_click=visitor.guarded(lambda _event, action=action: action()),
+                label=label, icon=icon, description=f"{label}: {about}", variant="text", size="small", sx=_BUTTON,
+                margin=(0, 4), align="center", on_click=visitor.guarded(lambda _event, action=action: action()),
             )
             for label, icon, about, action in [
                 ("New noise", "casino", "draw the truth and the ranges again.", self._reseed),

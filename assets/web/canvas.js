@@ -175,7 +175,7 @@ class Canvas {
     this.element.setPointerCapture(event.pointerId)
     const start = this.place(event)
     const handle = this.nearest(start, event.pointerType == "touch" ? 26 : 15)
-    const stroke = this.own("input").data.stroke[0]
+    const stroke = ["line", "box"].find((kind) => kind == this.own("input").data.stroke[0]) ?? "pan"
     this.press = {start, handle, stroke, event, centre: this.centre, moved: false}
     if (handle && stroke != "pan") this.press.start = {x: handle.x, y: handle.y} // walls meet exactly
   }
@@ -183,8 +183,9 @@ class Canvas {
   pointermove(event) {
     const {press} = this
     if (!press) {
-      const drawing = this.own("input").data.stroke?.[0] != "pan"
-      this.element.style.cursor = drawing ? "crosshair" : this.nearest(this.place(event), 15) ? "grab" : ""
+      const over = this.nearest(this.place(event), 15)
+      const cursors = {pan: over ? "grab" : "", pick: over ? "pointer" : ""}
+      this.element.style.cursor = cursors[this.own("input").data.stroke?.[0]] ?? "crosshair"
       return
     }
     const [right, down] = [event.clientX - press.event.clientX, event.clientY - press.event.clientY]

@@ -25,7 +25,7 @@ from explorer.live.feed import Feed
 from explorer.live.visitor import Visitor
 from explorer.web import web_asset
 
-Stroke = Literal["pan", "line", "box"]
+Stroke = Literal["pan", "place", "pick", "line", "box"]
 PROJECTOR_SCALE = 1.8
 
 
@@ -106,7 +106,7 @@ class Canvas:
         return renderer
 
     def stroke(self, kind: Stroke) -> None:
-        """What dragging from an empty spot does."""
+        """What a drag draws. The first three draw nothing and differ in their cursor: handles move, the rest pans."""
         self._stroke = kind
         self.feed.send({f"{self._key}-input": {"stroke": [kind], "handles": [self._handles]}})
 

@@ -19,10 +19,10 @@ from explorer.views import editing
 # The label, what a drag from an empty spot draws, and what to tell the person who picks it.
 TOOLS: dict[str, tuple[str, Stroke, str]] = {
     "move": ("Move", "pan", ""),
-    "anchor": ("+ Anchor", "pan", "Click the map to add an anchor."),
+    "anchor": ("+ Anchor", "place", "Click the map to add an anchor."),
     "wall": ("+ Wall", "line", "Drag on the map to draw a wall. Walls block whole links."),
     "outline": ("Outline", "box", "Drag a rectangle for the floor, then click to add corners."),
-    "erase": ("Erase", "pan", "Click an anchor, a wall’s handle or a corner to remove it."),
+    "erase": ("Erase", "pick", "Click an anchor, a wall’s handle or a corner to remove it."),
 }
 _BUTTONS = {"& button": {"py": 0.2, "px": 1.2, "textTransform": "none", "whiteSpace": "nowrap"}}
 _RADIUS_90 = 2.146  # standard deviations

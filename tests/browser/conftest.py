@@ -1,33 +1,14 @@
 import os
-import re
 import shutil
-import subprocess
-import sys
-from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.driver import FLAGS, App
+from tests.serving import serving
 
 expect.set_options(timeout=60_000)
-
-
-@contextmanager
-def serving(*arguments):
-    command = [sys.executable, "-m", "explorer", "serve", "--port", "0", "--no-browser", *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield re.search(r"http://\S+", process.stdout.readline())[0]
-        finally:
-            process.terminate()
-
-
-@pytest.fixture(scope="session")
-def serve():
-    """`with serve(*arguments) as address`: a server of the test's own."""
-    return serving
 
 
 @pytest.fixture(scope="session")

@@ -55,7 +55,6 @@ class App:
         self.button(label)
         stroke = next(stroke for each, stroke, _ in TOOLS.values() if each == label)
         self.wait(f"Bokeh.index.find_one({MODEL}('{figure}')).rangelab.own('input').data.stroke[0] == '{stroke}'")
-        self.page.wait_for_timeout(150)
 
     def tab(self, label):
         self.page.get_by_role("tab", name=label).click()

@@ -14,6 +14,7 @@ from engine import Scenario
 from explorer.lessons import LESSONS
 from explorer.tabs import TABS
 from tests.browser.driver import MODEL
+from tests.serving import serving
 
 ROOT = Path(__file__).parents[2]
 MARKUP = '=<img src=//example.invalid/a onerror="window.ran=1">![b](//example.invalid/b)$$\\x{$$'
@@ -116,12 +117,12 @@ def test_panel_serve_runs_the_same_app(visit):
             process.terminate()
 
 
-def test_two_workers_serve_behind_the_documented_nginx(visit, serve, tmp_path):
+def test_two_workers_serve_behind_the_documented_nginx(visit, tmp_path):
     if not (nginx := shutil.which("nginx")):
         pytest.skip("there is no nginx on PATH")
     port = free_port()
     [block] = re.findall(r"```nginx\n(.*?)```", (ROOT / "docs" / "teaching.md").read_text(encoding="utf-8"), re.S)
-    with serve("--workers", 2, "--origin", f"localhost:{port}") as address:
+    with serving("--workers", 2, "--origin", f"localhost:{port}") as address:
         block = block.replace("listen 80", f"listen 127.0.0.1:{port}").replace("http://127.0.0.1:5006/", address)
         folders = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
         settings = f"daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {folders} {block} }}"

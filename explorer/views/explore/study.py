@@ -36,6 +36,7 @@ class Point:
     """One scene's trials so far, by method."""
 
     scene: Scenario
+    goal: int
     paths: bool
     bound: float
     results: dict[str, tuple[Outcomes, dict[str, float]]] = field(default_factory=dict)
@@ -44,11 +45,14 @@ class Point:
     def trials(self, method: str) -> int:
         return self.results[method][0].trials if method in self.results else 0
 
-    def extend(self, methods: tuple[str, ...], most: int, seconds_each: float) -> float:
+    def finished(self, methods: tuple[str, ...]) -> float:
+        return min(map(self.trials, methods), default=self.goal) / self.goal
+
+    def extend(self, methods: tuple[str, ...], seconds_each: float) -> float:
         """Add a chunk for the methods that are furthest behind. Returns the seconds that a trial took."""
         first = min(map(self.trials, methods))
         behind = [name for name in methods if self.trials(name) == first]
-        catch_up = min(count for count in [most, *map(self.trials, methods)] if count > first)
+        catch_up = min(count for count in [self.goal, *map(self.trials, methods)] if count > first)
         count = int(np.clip(TURN_SECONDS / seconds_each, 1, min(max(first, 8), catch_up - first)))
         start = time.thread_time()
         for name, chunk in run_trials(self.scene, behind, first, count, self.paths).items():
@@ -58,8 +62,8 @@ class Point:
 
 
 @lru_cache(maxsize=120)
-def _point(scene: Scenario, paths: bool) -> Point:
-    return Point(scene, paths, bcrb(scene))
+def _point(scene: Scenario, goal: int, paths: bool) -> Point:
+    return Point(scene, goal, paths, bcrb(scene))
 
 
 class Study:
@@ -68,8 +72,8 @@ class Study:
     def __init__(self, scene: Scenario, axis: str, values: list[float]) -> None:
         self.methods, self.axis = scene.methods, axis
         bare = scene.replace(name="", methods=(), goal=None, area=None)
-        self.own = _point(bare, axis == "iteration")
-        self.along = {value: _point(bare.replace(**{axis: value}), False) for value in values}
+        self.own = _point(bare, SCENE_TRIALS, axis == "iteration")
+        self.along = {value: _point(bare.replace(**{axis: value}), CURVE_TRIALS, False) for value in values}
 
     def table(self) -> pd.DataFrame:
         """The curves so far: the axis, `method`, and `coverage` for calibration or else the RMSE and `bcrb`."""
@@ -87,9 +91,6 @@ class Study:
                 shares = zip(LEVELS, outcomes.calibration(LEVELS - 1e-12), strict=True)
                 rows += [{self.axis: level, "method": name, "coverage": share} for level, share in shares]
         return pd.DataFrame(rows)
-
-    def goals(self) -> dict[Point, int]:
-        return dict.fromkeys(self.along.values(), CURVE_TRIALS) | {self.own: SCENE_TRIALS}
 
 
 def axis_values(scene: Scenario, origin: Scenario, axis: str) -> list[float]:
@@ -112,24 +113,21 @@ def axis_values(scene: Scenario, origin: Scenario, axis: str) -> list[float]:
 
 def refine(studies: list[Study], report: Report) -> None:
     """Work on whichever point is least finished, until all are. Several threads may do so at once."""
-    wanted = [
-        (point, study.methods, most) for study in studies if study.methods for point, most in study.goals().items()
-    ]
-    seconds_each = TURN_SECONDS / 2
+    tasks = [(point, study.methods) for study in studies for point in (study.own, *study.along.values())]
+    seconds_each = TURN_SECONDS / 4
 
-    def finished(task: tuple[Point, tuple[str, ...], int]) -> float:
-        point, methods, most = task
-        return min(map(point.trials, methods)) / most
+    def finished(task: tuple[Point, tuple[str, ...]]) -> float:
+        return task[0].finished(task[1])
 
-    while wanted := sorted((task for task in wanted if finished(task) < 1), key=finished):
-        for task in wanted:
-            point, methods, most = task
+    while tasks := sorted((task for task in tasks if finished(task) < 1), key=finished):
+        for point, methods in tasks:
             if point.in_use.acquire(blocking=False):
                 try:
-                    seconds_each = point.extend(methods, most, seconds_each) if finished(task) < 1 else seconds_each
+                    if point.finished(methods) < 1:
+                        seconds_each = point.extend(methods, seconds_each)
                 finally:
                     point.in_use.release()
                 break
         else:
             time.sleep(0.02)
-        report(studies if min(map(finished, wanted)) > 0 else None)
+        report(studies if min(map(finished, tasks)) > 0 else None)
