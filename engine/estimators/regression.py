@@ -1,4 +1,4 @@
-"""`mm` and `tau`: robust regression on linearised ranges, with a bootstrap's contours (RSPB paper, sections 2 and 4)."""
+"""`mm` and `tau`: robust regression on linearised ranges, with bootstrap contours (RSPB paper, sections 2 and 4)."""
 
 import math
 
@@ -16,6 +16,7 @@ from engine.robust.regression import TAU, Estimator, fit_problem, mm_estimator
 
 _LEAST_REPLICATES = 10  # one for each 10% contour
 _FLATTEST = 1e-4  # anchors whose width is less than this share of their length are on a line
+_COINCIDENT = 1e-9  # of the anchors' spread: rounding, not variation
 _SUBSETS = 200  # with three unknowns and half the ranges blocked, about 25 of them are clean
 _TOLERANCE, _REPLICATE_TOLERANCE = 1e-6, 2e-4  # in scales; a replicate's own spread is about 0.2
 
@@ -31,15 +32,18 @@ def tau(ranges: Ranges, assumptions: Assumptions, options: Options, rng: np.rand
 def _locate(ranges: Ranges, estimator: Estimator, options: Options, rng: np.random.Generator) -> Estimate:
     """The estimate's `trace` is the bootstrap's `Replicates`, which count the singular resamples."""
     anchors = ranges.anchors[ranges.counts > 0]
-    if len(anchors) < 3:
-        return Estimate.failure("It needs ranges to at least three anchors.", "too-few-anchors")
+    if len(set(map(tuple, anchors.tolist()))) < 3:
+        return Estimate.failure("It needs ranges to anchors in at least three places.", "too-few-anchors")
+    if estimator is TAU and len(ranges.values) < 7:
+        return Estimate.failure("τ needs seven ranges: of fewer, any three fit equally well.", "too-few-anchors")
     centre = anchors.sum(axis=0) / len(anchors)
     offsets = anchors - centre
     (xx, xy), (_, yy) = (offsets.T @ offsets).tolist()
     if xx * yy - xy * xy <= (_FLATTEST * (xx + yy)) ** 2:
         return Estimate.failure("The anchors lie on one line, so the ranges cannot tell its two sides apart.")
 
-    fit = fit_problem(linearise(ranges, centre, math.sqrt((xx + yy) / len(anchors))), estimator, rng, _SUBSETS)
+    spread = math.sqrt((xx + yy) / len(anchors))
+    fit = fit_problem(linearise(ranges, centre, spread), estimator, rng, _SUBSETS)
     position = centre + fit.coef[:2]
     if not options.replicates:
         return Estimate(position)
@@ -56,8 +60,11 @@ def _locate(ranges: Ranges, estimator: Estimator, options: Options, rng: np.rand
         message = f"A region needs at least {_LEAST_REPLICATES} replicates. {message}".strip()
         return Estimate(position, message=message, trace=replicates)
     samples = centre + replicates.coef[:, :2]
-    deviations = samples - samples.sum(axis=0) / len(samples)
+    deviations = replicates.coef[:, :2] - replicates.coef[:, :2].sum(axis=0) / len(samples)
     covariance = deviations.T @ deviations / (len(samples) - 1)
+    if covariance[0, 0] + covariance[1, 1] < (_COINCIDENT * spread) ** 2:
+        message = f"The replicates all coincide, so they give no region. {message}".strip()
+        return Estimate(position, message=message, samples=samples, trace=replicates)
     return Estimate(
         position, message=message, covariance=covariance, region=Contours(samples), samples=samples, trace=replicates
     )

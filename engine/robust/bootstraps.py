@@ -53,7 +53,6 @@ def by_linear_correction(fit: Fit, counts: Floats) -> Floats:
 
 
 class Bootstrap(NamedTuple):
-    label: str
     plan: Callable[[Fit], resampling.Plan]
     estimate: Callable[[Fit, Floats], Floats]
 
@@ -69,13 +68,13 @@ class Bootstrap(NamedTuple):
 
 
 BOOTSTRAPS = {
-    "rspb": Bootstrap("RSPB", resampling.uniform, from_original_fit),
-    "classical": Bootstrap("Classical", resampling.uniform, in_full),
-    "stratified": Bootstrap("Stratified", resampling.equal_strata, in_full),
-    "stratified-improved": Bootstrap("Improved stratified", resampling.breakdown_strata, in_full),
-    "ifb": Bootstrap("IFB", resampling.by_influence, in_full),
-    "ifb-improved": Bootstrap("Improved IFB", resampling.by_influence_effective, in_full),
-    "frb": Bootstrap("FRB", resampling.uniform, by_linear_correction),
+    "rspb": Bootstrap(resampling.uniform, from_original_fit),
+    "classical": Bootstrap(resampling.uniform, in_full),
+    "stratified": Bootstrap(resampling.equal_strata, in_full),
+    "stratified-improved": Bootstrap(resampling.breakdown_strata, in_full),
+    "ifb": Bootstrap(resampling.by_influence, in_full),
+    "ifb-improved": Bootstrap(resampling.by_influence_effective, in_full),
+    "frb": Bootstrap(resampling.uniform, by_linear_correction),
 }
 
 

@@ -54,7 +54,7 @@ def _sum_losses(
 def _solve_scales(
     residuals: Floats, counts: Floats, goal: float, is_tau: bool, precision: Floats, sums: Floats, width: int
 ) -> None:
-    """The M-scale, Σρ = goal. Σρ is concave in the precision, so Newton's method rises to the root without passing it."""
+    """The M-scale, Σρ = goal. Σρ is concave in the precision, so Newton's method rises steadily to the root."""
     for _ in range(100):
         _sum_losses(residuals, counts, precision, 1.0, is_tau, sums, width)
         moving = 0

@@ -85,7 +85,10 @@ def tau_regression(X: ArrayLike, y: ArrayLike, subsets: int = SUBSETS, seed: See
 def _regress(design: ArrayLike, response: ArrayLike, estimator: Estimator, subsets: int, seed: Seed) -> Fit:
     if not (isinstance(subsets, Integral) and 1 <= subsets <= MAX_SUBSETS):
         raise InputError(f"subsets must be a whole number from 1 to {MAX_SUBSETS:,}, not {subsets!r}.")
-    return fit_problem(Problem.of(design, response), estimator, generator(seed), subsets)
+    problem = Problem.of(design, response)
+    if estimator is TAU and len(problem.y) <= 2 * problem.x.shape[1]:
+        raise InputError("τ needs more than twice as many rows as columns, or every exact fit has a scale of zero.")
+    return fit_problem(problem, estimator, generator(seed), subsets)
 
 
 def generator(seed: Seed) -> np.random.Generator:
