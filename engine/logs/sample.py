@@ -29,7 +29,7 @@ def sample_files(seed: int = 1) -> dict[str, Source]:
 
     names, fixes = [f"A{i}" for i in range(1, len(_ANCHORS) + 1)], np.arange(1, len(path) + 1)
     listed = pd.DataFrame(_ANCHORS, index=pd.Index(names, name="anchor"), columns=["x", "y", "z"])
-    listed.loc[MISPLACED, "x"] += 0.9
+    listed["x"] += 0.9 * (listed.index == MISPLACED)
     tables = {
         "ranges": pd.DataFrame(millimetres, pd.Index(fixes, name="fix"), [f"{name} range (mm)" for name in names]),
         "anchors": listed,

@@ -43,7 +43,11 @@ class Score:
         return float((self.levels <= level).sum() / self.scored) if self.has_regions else np.nan
 
 
+def errors_of(solution: Solution, truth: Survey) -> Floats:
+    return np.hypot(*(solution.positions - truth.positions).T)
+
+
 def score(solution: Solution, truth: Survey, progress: Progress | None = None) -> Score:
-    errors = np.hypot(*(solution.positions - truth.positions).T)
+    errors = errors_of(solution, truth)
     unsolved = np.isnan(errors) & np.isfinite(truth.positions[:, 0])
     return Score(errors, solution.levels_at(truth.positions, progress), solution.areas, int(unsolved.sum()))

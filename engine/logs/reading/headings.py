@@ -59,7 +59,8 @@ def unit_named(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def heading(text: str) -> Heading:
-    name = unicodedata.normalize("NFKC", text[:200]).strip().lstrip("%# ").removeprefix("field.")
+    name = unicodedata.normalize("NFKC", text[:200]).strip().lstrip("%# ")
+    name = re.sub(r"(?i)^field\.", "", name)  # as ROS exports them
     unit = ""
     if match := _BRACKETED.search(name) or _SUFFIX.search(name):
         name, unit = name[: match.start()].strip(), unit_named(match[match.lastindex or 0])

@@ -158,7 +158,7 @@ def _check_files(log: MeasuredLog, files: list[Measurements], origin: np.ndarray
                 raise InputError(
                     "the ranges change as if the tag moved, but no column is called fix or time. Is it one of "
                     f"{some(map(quote, file.spare_columns))}? Pick it with --columns fix=COLUMN or time=COLUMN; "
-                    "for a single fix, name only the columns to use, in order, as in --columns -,anchor,range."
+                    "for a single fix, pass it over with --columns skip=COLUMN."
                 )
 
 

@@ -48,7 +48,7 @@ def read_measurements(source: Source, options: ReadOptions, listed: Sequence[str
         table.drop(table.names(anchor) == "", "no anchor name")
     rows, origins = _label_rows(table, grouping, wide=bool(by_anchor))
 
-    positions = read_positions(table, place, strict=not listed) if place else None
+    positions = read_positions(table, place, strict=False) if place else None
     if by_anchor:
         names = np.repeat(np.array(list(by_anchor.values()), dtype=object), len(rows))
         rows = pd.concat([rows] * len(ranges), ignore_index=True)
@@ -67,7 +67,9 @@ def read_measurements(source: Source, options: ReadOptions, listed: Sequence[str
     units = [table.headings[column].unit or options.unit for column in ranges]
     rows = rows.assign(anchor=pd.Categorical(names), range=_metres(table, ranges, [unit or "m" for unit in units]))
     origins = {"ranges": f"{some(map(table.title, ranges), 3)} in {units[0] or 'm (assumed)'}", **origins}
-    spare = [each.text for i, each in enumerate(table.headings) if i not in table.cells and each.text]
+    spare = [
+        each.text for i, each in enumerate(table.headings) if i not in table.cells and each.name and each.rank >= 0
+    ]
     ungrouped = not (by_anchor or "fix" in grouping or "time" in grouping)
     notes = table.notes(origins)
     return Measurements(source.name, rows, anchors, len(by_anchor) > 2, ungrouped, spare, all(units), notes)
@@ -137,7 +139,7 @@ def _label_rows(table: Table, grouping: dict[str, list[int]], wide: bool) -> tup
         first = grouping["fix"][0]
         blank = table.names(first) == ""
         if blank.mean() >= 0.5 and not blank[0]:  # named once, as merged cells leave it
-            table.cells[first] = table.cells[first][np.maximum.accumulate(np.where(blank, 0, np.arange(len(blank))))]
+            table.fill_down(first)
             table.remarks.append("a blank fix is taken to be the one above it")
         table.drop(table.names(first) == "", "no fix")
         columns["fix"] = sum((" " + table.names(column) for column in grouping["fix"][1:]), table.names(first))
@@ -176,7 +178,8 @@ def _anchor_in_file_name(table: Table, listed: Sequence[str]) -> str:
 def _anchors_on_rows(table: Table, positions: pd.DataFrame, have_list: bool) -> pd.DataFrame | None:
     """None if the coordinates are evidently the tag's, or faulty where a list makes them needless."""
     try:
-        anchors = one_row_each(positions.assign(line=table.lines)[positions.notna().any(axis=1).to_numpy()])
+        given = positions.drop(columns="z") if "z" in positions and positions["z"].isna().all() else positions
+        anchors = one_row_each(given.assign(line=table.lines).dropna())  # a garbled row takes its anchor's others
         if len(anchors) > 1 and len(anchors.drop_duplicates()) == 1:
             raise InputError("every anchor has the same position.")
     except InputError as error:

@@ -16,7 +16,7 @@ _WITH_UNIT = re.compile(r"(.*[\d.,]) ?([a-zμ]*)°?")
 _GROUPED = re.compile(r"\s*[+-]?[1-9]\d{0,2}\.\d{3}\s*")
 _STYLES = [
     re.compile(rf"[+-]?(?=[.,]?\d)(?:[1-9]\d{{0,2}}(?:[{thousands}' ]\d{{3}})+|\d*)(?:[{decimal}]\d*)?(?:e[+-]?\d+)?")
-    for decimal, thousands in [".,", ",."]
+    for decimal, thousands in [(".", ","), (",", ".")]
 ]
 
 
@@ -66,21 +66,24 @@ def _spellings(cell: Any, units: dict[str, float]) -> tuple[float, float, float]
     if not isinstance(cell, str):
         value = float(cell) if type(cell) in (int, float) else math.nan
         return value, value, math.nan
+    pointed = cell.replace(",", ".")
     try:
-        value = float(cell)
+        value = float(pointed.replace("_", "?"))  # Python alone groups digits so
     except ValueError:
-        match = _WITH_UNIT.fullmatch(unicodedata.normalize("NFKC", cell[:80]).strip().lower().replace("−", "-"))
-        if not match or (match[2] and unit_named(match[2]) not in units):
-            return math.nan, math.nan, math.nan
-        by_point, by_comma = (
-            float(re.sub(rf"[{thousands}' ]", "", match[1]).replace(",", "."))
-            if style.fullmatch(match[1])
-            else math.nan
-            for style, thousands in zip(_STYLES, ",.", strict=True)
-        )
-        return by_point, by_comma, units.get(unit_named(match[2]), math.nan)
-    if "_" in cell:  # Python's own way to group digits, and nobody else's
-        return math.nan, math.nan, math.nan
-    if "." not in cell:
+        return _unusual_spellings(cell, units)
+    if "." not in pointed:
         return value, value, math.nan
-    return value, float(cell.replace(".", "")) if _GROUPED.fullmatch(cell) else math.nan, math.nan
+    thousands = float(pointed.replace(".", "")) if _GROUPED.fullmatch(pointed) else math.nan
+    return (thousands, value, math.nan) if "," in cell else (value, thousands, math.nan)
+
+
+def _unusual_spellings(cell: str, units: dict[str, float]) -> tuple[float, float, float]:
+    """Such as "1 234,5", "−0.2" or "510 cm"."""
+    match = _WITH_UNIT.fullmatch(unicodedata.normalize("NFKC", cell[:80]).strip().lower().replace("−", "-"))
+    if not match or (match[2] and unit_named(match[2]) not in units):
+        return math.nan, math.nan, math.nan
+    by_point, by_comma = (
+        float(re.sub(rf"[{thousands}' ]", "", match[1]).replace(",", ".")) if style.fullmatch(match[1]) else math.nan
+        for style, thousands in zip(_STYLES, ",.", strict=True)
+    )
+    return by_point, by_comma, units.get(unit_named(match[2]), math.nan)

@@ -19,9 +19,10 @@ from engine.logs.reading.workbooks import sheets
 HEAD = 200  # rows that decide how a file is read
 MAX_LINE = 50_000
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "gb18030", "cp932", "cp949"]
+# The first that fits is taken: a few names are too little text to guess from, and a log's files must agree.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252", "gb18030", "cp932", "cp949", "cp1251"]
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
-_QORVO_LES = re.compile(r"\b([0-9A-Fa-f]{4})\[([^][,]*),([^][,]*),([^][,]*)\]=(\S*)")
+_QORVO_LES = re.compile(r"([0-9A-Fa-f]{4})\[([^][,]*),([^][,]*),([^][,]*)\]=(\S*)")
 _QORVO_LEC = re.compile(r"\bAN\d+,([0-9A-Fa-f]{4}),([^,]*),([^,]*),([^,]*),([^,\s]*)")
 
 Row = Sequence[Any]  # text, or a workbook's numbers and dates
@@ -95,11 +96,10 @@ def _choose_sheet(merits: dict[str, tuple[int, int]], wanted: str | None) -> str
 def _lines(content: bytes) -> Iterator[str]:
     if max(content.count(b"\n"), content.count(b"\r")) > MAX_ROWS + HEAD:
         raise InputError(f"a file may hold at most {MAX_ROWS:,} lines. Split the log.")
-    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if match is None:
+    fitting = [match.encoding for match in from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0)]
+    if not fitting:
         raise InputError("this is neither text nor an .xlsx workbook.")
-    stream = io.TextIOWrapper(io.BytesIO(content), match.encoding, errors="replace")
-    del match  # it holds the whole text
+    stream = io.TextIOWrapper(io.BytesIO(content), min(fitting, key=_ENCODINGS.index), errors="replace")
     while line := stream.readline(MAX_LINE):
         if len(line) == MAX_LINE:
             raise InputError(f"a line is longer than {MAX_LINE:,} characters, so this is not a table.")

@@ -65,6 +65,7 @@ class Table:
         self._rows = chain(head[start:], rows)
         self.lines = np.empty(0, np.int64)
         self.cells: dict[int, np.ndarray] = {}
+        self._names: dict[int, np.ndarray] = {}
         self.remarks: list[str] = []
 
     def column(self, role: str) -> int | None:
@@ -137,6 +138,12 @@ class Table:
             self.remark("dropped", "row", self.lines[rows], reason)
             self.lines = self.lines[~rows]
             self.cells = {column: cells[~rows] for column, cells in self.cells.items()}
+            self._names = {column: names[~rows] for column, names in self._names.items()}
+
+    def fill_down(self, column: int) -> None:
+        """Give each blank name the one above it."""
+        names = self.names(column)
+        self._names[column] = names[np.maximum.accumulate(np.where(names == "", 0, np.arange(len(names))))]
 
     def remark(self, verb: str, noun: str, lines: Sequence[int] | np.ndarray, reason: str) -> None:
         if len(lines):
@@ -154,8 +161,10 @@ class Table:
         return [f"{self.name}: {text}." for text in [summary, *dict.fromkeys(self.remarks)]]
 
     def names(self, column: int) -> np.ndarray:
-        codes, distinct = pd.factorize(self.cells[column])
-        return np.array([as_name(cell) for cell in distinct], dtype=object)[codes]
+        if column not in self._names:
+            codes, distinct = pd.factorize(self.cells[column])
+            self._names[column] = np.array([as_name(cell) for cell in distinct], dtype=object)[codes]
+        return self._names[column]
 
     def numbers(self, columns: Sequence[int], units: dict[str, float], fine: bool = False) -> Numbers:
         """Column after column. They are read together, so that each can show the others' decimal mark."""

@@ -24,6 +24,10 @@ def epoch_scale(stamps: Floats) -> float | None:
 
 def read_dates(texts: np.ndarray) -> Floats:
     """Seconds since 1970, or since midnight where there is no date; NaN where a cell is neither."""
+    if re.match(r"\d{4}-\d\d-\d\d", texts[0]):
+        stamps = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
+        if stamps.notna().all():
+            return (stamps - pd.Timestamp(0, tz="UTC").as_unit("s")).total_seconds().to_numpy()
     codes, distinct = pd.factorize(texts)
     parts = [_date_and_clock(text) for text in distinct]
     date_codes, dates = pd.factorize(np.array([date for date, _ in parts], dtype=object))
@@ -58,4 +62,4 @@ def _midnights(dates: np.ndarray) -> Floats:
         seconds[: len(days)] = [np.nan if pd.isna(day) else day.timestamp() for day in days]
         readings.append(np.where(dates == "", 0.0, seconds))
     year_first = any(date[:4].isdigit() for date in dates)
-    return readings[0] if year_first else min(readings, key=lambda days: pd.Series(days).std(ddof=0))
+    return readings[0] if year_first else min(readings, key=lambda days: np.ma.masked_invalid(days).std())

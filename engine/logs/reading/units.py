@@ -68,11 +68,11 @@ def _sample(log: Log) -> list[tuple[np.ndarray, Floats, Floats]]:
     links = pd.Series(log.values[chosen]).groupby([log.fix_index[chosen], log.anchor_index[chosen]]).median()
     places = log.anchors @ np.array([1, 1j])
     heights = np.zeros(len(places)) if log.heights is None else log.heights
-    fixes = []
+    fixes: list[tuple[np.ndarray, Floats, Floats]] = []
     for _, ranges in links.groupby(level=0):
         anchors = ranges.index.get_level_values(1).to_numpy()[:8]
         if (places[anchors] != places[anchors[0]]).any():
-            fixes.append((places[anchors] - places[anchors[0]], heights[anchors], ranges.to_numpy()[:8]))
+            fixes.append((places[anchors] - places[anchors[0]], heights[anchors], ranges.to_numpy(np.float64)[:8]))
     return fixes
 
 

@@ -1,0 +1,1 @@
+"""The Your data tab: measured logs, from files to fixes."""
