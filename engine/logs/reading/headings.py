@@ -17,12 +17,11 @@ ROLES = {
     "anchor": "anchor anchorid anchorname anchorno anchors anchoraddress ap apid apname accesspoint beacon beaconid "
     "responder responderid bssid station basestation mac macaddress address addr node nodeid name label id",
     "range": "range ranges distance dist rtt d r",
-    "x": "anchorx xanchor ax apx x posx xpos positionx xposition xcoord xcoordinate truex xtrue gtx easting east",
-    "y": "anchory yanchor ay apy y posy ypos positiony yposition ycoord ycoordinate truey ytrue gty northing north",
-    "z": "anchorz zanchor az apz z posz zpos positionz zposition zcoord zcoordinate truez ztrue gtz height altitude "
-    "alt elevation h",
-    "lat": "anchorlat lat latitude",
-    "lon": "anchorlon lon lng long longitude",
+    "x": "anchorx xanchor ax apx x posx xpos positionx xposition xcoord xcoordinate easting east truex xtrue gtx tagx",
+    "y": "anchory yanchor ay apy y posy ypos positiony yposition ycoord ycoordinate northing north truey ytrue gty tagy",
+    "z": "anchorz zanchor az apz z posz zpos positionz zposition zcoord zcoordinate height altitude alt elevation h",
+    "lat": "anchorlat lat latitude latdeg latitudedeg",
+    "lon": "anchorlon lon lng long longitude londeg longitudedeg",
 }
 _KNOWN = {name: (role, rank) for role, names in ROLES.items() for rank, name in enumerate(names.split())}
 _SPELLED_UNITS = {"μs": "us", "sec": "s", "secs": "s", "seconds": "s", "feet": "ft", "inch": "in", "inches": "in"} | {
@@ -86,7 +85,7 @@ def with_roles(headings: list[Heading], columns: str, option: str) -> list[Headi
         found = [i for i, old in enumerate(headings) if right.lower() in (old.text.lower(), old.name.lower())]
         found = found or [i for i in range(len(headings)) if right in (str(i + 1), f"#{i + 1}")]
         if not found:
-            known = some((quote(old.text) for old in headings), 12)
+            known = some((quote(old.text) if old.text else i for i, old in enumerate(headings, 1)), 12)
             raise InputError(f"{option} names {quote(right)}, but the columns are {known}.")
         old = headings[found[0]]
         name = new.name if new.role == "range" and new.anchor else "" if left == "skip" else old.name

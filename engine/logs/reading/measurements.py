@@ -11,7 +11,7 @@ import pandas as pd
 
 from engine.arrays import Floats
 from engine.errors import InputError
-from engine.logs.reading.names import match_names
+from engine.logs.reading.names import as_name, match_names
 from engine.logs.reading.options import MAX_LENGTH, MAX_ROWS, METRES, ReadOptions, quote, some
 from engine.logs.reading.positions import describe_positions, one_row_each, position_columns, read_positions
 from engine.logs.reading.sources import Source
@@ -39,7 +39,9 @@ def read_measurements(source: Source, options: ReadOptions, listed: Sequence[str
     by_anchor = anchor_columns(table, listed)
     ranges = list(by_anchor) or [_range_column(table)]
     grouping = _grouping_columns(table, place if by_anchor else {})
-    if by_anchor:  # coordinates in a wide table can only be the tag's
+    if by_anchor:  # a wide table's coordinates can only be the tag's, and its "name" or "id" the fix's
+        if anchor is not None and anchor not in by_anchor and not {"fix", "time"} & set(grouping):
+            grouping["fix"] = [anchor]
         anchor, place = None, {}
     table.load({*ranges, *place.values(), *chain(*grouping.values()), *([] if anchor is None else [anchor])})
     if len(table.lines) * len(ranges) > MAX_ROWS:
@@ -122,6 +124,8 @@ def _grouping_columns(table: Table, tag_place: dict[str, int]) -> dict[str, list
     chosen = {role for role, [column] in found.items() if table.headings[column].rank < 0}
     if "date" in found and "time" not in found and any(":" in str(row[found["date"][0] :][:1]) for row in table.head):
         found["time"] = found.pop("date")
+    if "fix" in found and "fix" not in chosen and _is_unix_epoch(table, *found["fix"]):
+        found.setdefault("time", found.pop("fix"))
     if "fix" in chosen:
         found["fix"] = table.columns("fix")
     elif "time" in chosen:
@@ -130,6 +134,12 @@ def _grouping_columns(table: Table, tag_place: dict[str, int]) -> dict[str, list
         found["fix"] = list(tag_place.values())  # a survey's repeats: the position serves as a name, and no more
     wanted = ["tag", "fix"] if "fix" in found or "time" not in found else ["tag", "time", "date"]
     return {role: found[role] for role in wanted if role in found}
+
+
+def _is_unix_epoch(table: Table, column: int) -> bool:
+    """A column called epoch counts fixes in one log, and seconds since 1970 in another."""
+    first = as_name(table.head[0][column]) if table.head and column < len(table.head[0]) else ""
+    return table.headings[column].name.lower() == "epoch" and bool(re.match(r"\d{10}", first))
 
 
 def _label_rows(table: Table, grouping: dict[str, list[int]], wide: bool) -> tuple[pd.DataFrame, dict[str, str]]:

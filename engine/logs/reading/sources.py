@@ -74,8 +74,10 @@ def open_grid(content: bytes, sheet: str | None, familiarity: Callable[[Row], in
         if any(map(pattern.search, start)):
             return Grid(form, ",", _qorvo_rows(chain(start, lines), pattern))
     merits = {mark: merit(list(_split(start, mark, strict=False))) for mark in _SEPARATORS}
-    if 2 * max(evenness for mark, (_, evenness) in merits.items() if mark != " ") > merits[" "][1]:
-        del merits[" "]  # they only pad the cells, or part the words of a title
+    spaces = merits.pop(" ")  # mostly they only pad the cells, or part the words of a title
+    familiar, even = max(merits.values())
+    if spaces[1] >= 2 * even or (spaces[0] > familiar and spaces[1] > even):
+        merits[" "] = spaces
     separator = max(merits, key=lambda mark: merits[mark])
     rows = enumerate(_split(chain(start, lines), separator, strict=True), 1)
     return Grid(f"separated by {_SEPARATORS[separator]}", separator, rows)
@@ -103,7 +105,7 @@ def _lines(content: bytes) -> Iterator[str]:
     while line := stream.readline(MAX_LINE):
         if len(line) == MAX_LINE:
             raise InputError(f"a line is longer than {MAX_LINE:,} characters, so this is not a table.")
-        yield line.lstrip("\ufeff")
+        yield line.replace("\0", "").lstrip("\ufeff")
 
 
 def _split(lines: Iterable[str], separator: str, strict: bool) -> Iterator[Row]:

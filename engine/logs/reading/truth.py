@@ -1,6 +1,7 @@
 """Where the tag really was. This only ever scores."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,8 @@ from engine.logs.reading.positions import describe_positions, in_metres, positio
 from engine.logs.reading.sources import FileLike, Source
 from engine.logs.reading.tables import Table, blaming
 
+_OF_ANCHORS = re.compile(r"(?i)(anchor|ap|a)[ _]?[xy]|[xy][ _]?anchor")  # where the ranges' file holds the truth too
+
 
 @dataclass(frozen=True)
 class Survey:
@@ -26,6 +29,9 @@ def read_truth(file: FileLike, log: MeasuredLog) -> Survey:
     source = Source.of(file)
     with blaming(source.name):
         table = Table(source, "truth", log.options)
+        table.headings = [
+            replace(each, role="") if _OF_ANCHORS.fullmatch(each.name) else each for each in table.headings
+        ]
         columns = position_columns(table)
         columns.pop("z", None)
         if not columns:

@@ -25,7 +25,7 @@ from explorer.widgets.text import text
 from explorer.widgets.upload import MAX_FILES, Files, Upload
 
 MAX_BYTES = 40_000_000  # of all of a visitor's files
-FIELD = {"size": "small", "sizing_mode": "stretch_width", "margin": (7, 12)}
+FIELD = {"size": "small", "sizing_mode": "stretch_width", "margin": (7, 12), "sx": {"fontSize": "0.9rem"}}
 TOGGLE = {"size": "small", "width": None, "margin": (4, 8), "sx": {"& button": {"py": 0.2, "textTransform": "none"}}}
 
 _FILE_COLUMNS = [

@@ -38,7 +38,7 @@ class Maps:
         for canvas, close in [(self.overview, False), (self.close_up, True)]:
             add = canvas.add
             circles = MultiLine(**_ALONG, line_color="colour", line_alpha=0.9 if close else 0.45, line_width=1.3)
-            add("circles", circles, legend="Range; red if blocked")
+            add("circles", circles, legend="Range less its offset; red if blocked")
             if close:
                 shading = Patches(**_ALONG, fill_color="colour", fill_alpha=0.12, line_color="colour", line_alpha=0.6)
                 add("contours", shading, legend="Regions: 10%, 30% … 90%")
@@ -95,6 +95,7 @@ def picture_fix(request: tuple[Result, int]) -> FixPicture:
     log, solution = result.log, result.solution
     estimate, own = solution.estimate(fix), solution.links.of_fix(fix)
     heard, ranges = solution.links.anchor_index[own], solution.links.values[own]
+    ranges = ranges - (solution.site.anchor_offsets[heard] if solution.site else 0.0)
     anchors, blocked = log.anchors[heard], solution.link_nlos[own] >= FLAGGED
     above = 0.0 if log.heights is None else log.heights[heard] - solution.height
     radii = np.sqrt(np.maximum(ranges**2 - above**2, 0))

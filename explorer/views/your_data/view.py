@@ -10,6 +10,7 @@ import panel as pn
 import panel_material_ui as pmui
 
 from engine import InputError
+from engine.arrays import Floats
 from engine.estimators.registry import METHODS
 from engine.logs import LOG_METHODS, fix_table, link_table
 from engine.logs.results import describe_score, describe_solution
@@ -39,7 +40,7 @@ class YourData(View):
         self._result: work.Result | None = None
         self._off: set[str] = set()
         self._moved: dict[str, tuple[float, float]] = {}
-        self._refit = True
+        self._refit, self._compared = True, False
         self._solving, self._comparing, self._saving = Job(visitor), Job(visitor), Job(visitor)
         self._pictures = Latest(visitor, picture_fix, self._show_fix)
         self._inputs, self._maps, self._errors = Inputs(visitor, self._read), Maps(visitor, self._gesture), Errors()
@@ -49,6 +50,13 @@ class YourData(View):
 
     def __panel__(self) -> pn.Column:
         return self._layout
+
+    def refresh(self) -> None:
+        if self._result and self._result.score and not (self._compared or self._comparing.running):
+            self._comparing.start(partial(work.compare, self._result), self._show_comparison, self._errors.show)
+
+    def hide(self) -> None:
+        self._comparing.stop()
 
     def figures(self) -> dict[str, Any]:
         maps = self._maps
@@ -71,7 +79,7 @@ class YourData(View):
         inputs = self._inputs
         return pn.Column(
             inputs.upload,
-            text("Files stay in this session’s memory, and are never stored.", "hint", margin=(0, 12)),
+            text("Files stay in memory, for this page alone.", "hint", margin=(0, 12)),
             inputs.listing, pn.Spacer(height=8), inputs.unit, self._height, self._method, *self._actions,
             self._button("Start again with the sample", inputs.use_sample, variant="text", **_BUTTON),
             inputs.more,
@@ -97,7 +105,7 @@ class YourData(View):
             self._errors.card,
         ]
         self._file_cards = [self._inputs.card, card("Notes", self._notes)]
-        for each, height in zip([*self._result_cards, *self._file_cards], [420, 420, 340, 340, 280, 280], strict=True):
+        for each, height in zip([*self._result_cards, *self._file_cards], [410, 410, 345, 345, 260, 260], strict=True):
             each.param.update(sizing_mode="stretch_width", height=height, margin=0)
         cards = grid(*self._result_cards, *self._file_cards, columns="minmax(0, 6fr) minmax(0, 5fr)", rows="auto")
         cards.param.update(sizing_mode="stretch_width", styles={**cards.styles, "align-content": "start"})
@@ -155,7 +163,8 @@ class YourData(View):
             button.disabled = not current
 
     def _say(self, status: str, problem: bool = False) -> None:
-        self._status.param.update(object=status, styles={"color": BLOCKED, "font-weight": "700"} if problem else {})
+        styles = {"color": BLOCKED if problem else "inherit", "font-weight": "700" if problem else "400"}
+        self._status.param.update(object=status, styles=styles)
 
     def _fail(self, error: Exception) -> None:
         if not isinstance(error, InputError):
@@ -173,7 +182,7 @@ class YourData(View):
             self._say(f"{summary} The truth was not used. {_for_the_page(self._reading.problem)}", problem=True)
         else:
             self._say(f"{_SAMPLE} {summary}" if self._inputs.is_sample else summary)
-        self._notes.object = "\n\n".join([*result.log.notes, *(result.truth.notes if result.truth else []), *findings])
+        self._notes.object = "\n".join([*result.log.notes, *(result.truth.notes if result.truth else []), *findings])
         for each in self._result_cards:
             each.visible = True
         self._set_current(True)
@@ -185,8 +194,12 @@ class YourData(View):
         self._picture()
         self._errors.summarise(describe_score(result.score) if result.score else None)
         self._errors.show({result.solution.method: result.score.errors} if result.score else {})
-        if result.score:
-            self._comparing.start(partial(work.compare, result), self._errors.show, progress=self._errors.show)
+        self._compared = False
+        self.refresh()
+
+    def _show_comparison(self, errors: dict[str, Floats]) -> None:
+        self._compared = True
+        self._errors.show(errors)
 
     # What the visitor does with the result
 

@@ -31,6 +31,10 @@ FORMS = {
     "bars": CLEAN.replace(",", " | "),
     "aligned with spaces": "# " + CLEAN.replace(",", "   "),
     "decimal commas": GERMAN,
+    "spaces and decimal commas": GERMAN.replace(";", " "),
+    "UTF-16 with no mark": CLEAN.encode("utf-16-le"),
+    "exported by ROS": long("%TIME,FIELD.ID,FIELD.DISTANCEFROMTAG"),
+    "epoch as a Unix time": long("epoch,anchor,range", lambda f, a, r: f"170000000{f}.0{a[1]},{a},{r}"),
     "quoted decimal commas": long(row=lambda f, a, r: f'{f},{a},"{str(r).replace(".", ",")}"'),
     "three decimals after a comma": long("fix;anchor;range", lambda f, a, r: f"{f};{a};{r:.3f}".replace(".", ",")),
     "thousands commas": long("fix,anchor,range (mm)", lambda f, a, r: f'{f},{a},"{r * 1000:,.1f}"'),
@@ -96,6 +100,17 @@ def test_anchors_on_every_row(read, fixes):
     assert fixes(log) == EXPECTED
     assert log.anchors.tolist() == [[0, 0], [6, 0], [0, 8], [6, 8]]
     assert log.heights is None
+
+
+def test_a_garbled_coordinate_on_one_row_stops_nothing(read, fixes):
+    text = long("fix,anchor,x,y,range", lambda f, a, r: f"{f},{a},{PLACES[a]},{r}").replace("2,A2,6", "2,A2,6~")
+    assert fixes(read(text, anchors=None)) == EXPECTED
+
+
+def test_a_legacy_encoding_and_utf_8_agree_on_a_name(read):
+    log = read("anchor,range\nKüche,5\nA2,5".encode("cp1252"), anchors="anchor,x,y\nKu\u0308che,0,0\nA2,6,0\nСклад,0,8")
+    assert log.anchor_names == ("Küche", "A2", "Склад")
+    assert log.anchor_index.tolist() == [0, 1]
 
 
 def test_anchors_known_only_by_their_positions(read):

@@ -132,3 +132,9 @@ def test_truth_by_name_or_in_order(read, text, expected):
             read_truth(("truth.csv", text.encode()), log)
     else:
         np.testing.assert_array_equal(read_truth(("truth.csv", text.encode()), log).positions, expected)
+
+
+def test_the_truth_can_come_from_the_file_of_ranges(read):
+    rows = "".join(f"0.0{i},{i},{x},{y},5,3,4\n" for i, (x, y) in enumerate([(0, 0), (6, 0), (0, 8)]))
+    file = ("log.csv", f"time,anchor,anchor_x,anchor_y,range,true_x,true_y\n{rows}".encode())
+    assert read_truth(file, read(file, anchors=None)).positions.tolist() == [[3, 4]]
