@@ -12,7 +12,7 @@ from engine.planning import FloorMap
 from explorer.figures.plan_tables import metres
 from tests.browser.driver import MODEL
 
-HALL = Scenario.load("uwb-hall")
+HALL = Scenario.load("uwb-hall").replace(methods=["prior"])  # Explore opens first, and need not work hard
 MAP = "plan-map"
 
 
@@ -27,9 +27,10 @@ def shows(app, scene):
     app.wait(f"{MODEL}('plan-figures')?.data.bound?.[1] == '{metres(FloorMap(scene).summary.p90)}'")
 
 
-def upload(app, content):
-    file = {"name": "plan.png", "mimeType": "image/png", "buffer": content}
-    app.page.locator("input[accept='image/*']").set_input_files(file)
+def draw(app, tool, stroke, start, end):
+    app.button(tool)
+    app.wait(f"Bokeh.index.find_one({MODEL}('{MAP}')).rangelab.own('input').data.stroke[0] == '{stroke}'")
+    app.drag(start, end, MAP)
 
 
 def png(size):
@@ -41,10 +42,8 @@ def png(size):
 def test_the_whole_job(visit):
     bunched = [{"x": x, "y": y, "z": 3} for x in (2, 4) for y in (2, 4)]
     app = open_plan(visit, HALL.replace(anchors=bunched, walls=[], goal=None))
-    app.button("Outline")
-    app.drag((-1, -1), (30, 20), MAP)
-    app.button("+ Wall")
-    app.drag((15, 6), (15, 18), MAP)
+    draw(app, "Outline", "box", (-1, -1), (30, 20))
+    draw(app, "+ Wall", "line", (15, 6), (15, 18))
     app.page.get_by_label("Accuracy goal").fill("0.15")
     app.page.keyboard.press("Enter")
     drawn = app.until(lambda scene: scene.walls and scene.goal == 0.15)
@@ -98,17 +97,22 @@ def test_a_stopped_search_keeps_its_best_so_far(visit):
     app.until(lambda scene: scene == HALL.replace(goal=0.02))
 
 
-def test_a_plan_image_is_capped_scaled_and_kept_out_of_the_link(visit):
+def test_a_plan_image_is_capped_scaled_and_kept_out_of_the_link(visit, tmp_path):
+    def upload(content):
+        file = tmp_path / f"{len(content)}.png"
+        file.write_bytes(content)
+        app.page.locator("input[accept='image/*']").set_input_files(file)
+
     app = open_plan(visit, HALL)
     for content, cause in [
         (b"text", "not a picture"),
         (png((11_000, 10_000)), "million pixels"),
         (bytes(31 * 10**6), "30 MB"),
     ]:
-        upload(app, content)
+        upload(content)
         expect(app.page.get_by_text(cause)).to_be_visible()
 
-    upload(app, png((4000, 2000)))
+    upload(png((4000, 2000)))
     expect(app.page.get_by_text("click two points")).to_be_visible()
     app.page.wait_for_timeout(500)  # for the view to fit the image
     app.click(5, 5, MAP)

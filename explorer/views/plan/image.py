@@ -37,6 +37,8 @@ class _Chooser(JSComponent):
     def __init__(self, receive: Callable[[dict[str, Any]], None]) -> None:
         super().__init__(sizing_mode="stretch_width", margin=(4, 14))
         self._handle_msg = receive
+        # This class is made after pages have loaded, and Panel would describe it to the first visitor's browser only.
+        type(self)._data_model__initialized = False
 
 
 class PlanImage(pn.viewable.Viewer):

@@ -59,7 +59,7 @@ class Plan(View):
             text("Place the anchors", "heading", margin=(12, 10, 4, 10)),
             self._along_walls, self._starters, self._running, self._status,
             text("Take it to the site", "heading", margin=(12, 10, 4, 10)),
-            downloads, min_height=640,
+            downloads, styles={"min-height": "640px"},
         )  # fmt: skip
         self._layout = grid(self._map.card, figures, columns="minmax(0, 1fr) 350px")
         self.sidebar = self._build_sidebar()
