@@ -4,6 +4,9 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from time import monotonic
+from typing import Any
+
+import typer
 
 
 def note(text: str) -> None:
@@ -39,3 +42,19 @@ def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
 
     with bar, redirect_stdout(sys.stderr):
         yield report
+
+
+def run_study(study: Callable[[Callable[[int, int], None]], Any], deliver: Callable[[Any], None]) -> None:
+    """Run `study(report)` under a progress bar and deliver its table, or the finished points if it stops early."""
+    from engine.studies.chunks import Interrupted
+    from engine.studies.executors import WorkersLost
+
+    try:
+        with progress_bar("Trials") as report:
+            table = study(report)
+    except (Interrupted, WorkersLost) as stop:
+        note(f"Stopped early. Finished rows kept: {len(stop.table)}.")
+        if len(stop.table):
+            deliver(stop.table)
+        raise stop if isinstance(stop, WorkersLost) else typer.Exit(130) from None
+    deliver(table)

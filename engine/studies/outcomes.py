@@ -31,8 +31,9 @@ class Outcomes:
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        arrays = [np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)[:-1]]
-        return cls(*arrays, message=next((part.message for part in parts if part.message), ""))  # type: ignore[misc]
+        names = [field.name for field in fields(cls) if field.name != "message"]
+        arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+        return cls(**arrays, message=next((part.message for part in parts if part.message), ""))
 
     @property
     def trials(self) -> int:

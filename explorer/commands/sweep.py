@@ -21,7 +21,7 @@ from explorer.arguments import (
     load_scene,
     parse_vary,
 )
-from explorer.progress import note, note_failures, progress_bar
+from explorer.progress import note, note_failures, run_study
 from explorer.writing import to_csv, write
 
 if TYPE_CHECKING:
@@ -43,23 +43,16 @@ def sweep(
     out: OutOption = None,
 ) -> None:
     """Measure each method's accuracy over many draws, as a CSV table. Ctrl-C keeps the finished points."""
-    from engine.studies.chunks import Interrupted
-    from engine.studies.executors import WorkersLost
     from engine.studies.sweep import sweep as run_sweep
 
     loaded, grid = load_scene(scene, settings), parse_vary(vary or [])
     with redirect_stdout(sys.stderr):  # a plug-in may print
         names = choose_methods(loaded.methods, methods, plugin)
     _check_outputs(out, plot, grid)
-    try:
-        with progress_bar("Trials") as report:
-            table = run_sweep(loaded, grid, trials, names, jobs, scheduler, report)
-    except (Interrupted, WorkersLost) as stop:
-        note(f"Stopped early. Finished points kept: {len(stop.table) // len(names)}.")
-        if len(stop.table):
-            _deliver(stop.table, list(grid), out, plot)
-        raise stop if isinstance(stop, WorkersLost) else typer.Exit(130) from None
-    _deliver(table, list(grid), out, plot)
+    run_study(
+        lambda report: run_sweep(loaded, grid, trials, names, jobs, scheduler, report),
+        lambda table: _deliver(table, list(grid), out, plot),
+    )
 
 
 def _check_outputs(out: Path | None, plot: Path | None, grid: dict[str, list[Any]]) -> None:

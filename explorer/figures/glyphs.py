@@ -50,7 +50,7 @@ def dashes(dash: Any, width: float) -> Any:
 
 
 def colour_scale(mapper: Any, values: Any = ()) -> ScalarMappable:
-    palette = colors.ListedColormap([rgba(colour) for colour in mapper.palette])
+    palette: colors.Colormap = colors.ListedColormap([rgba(colour) for colour in mapper.palette])
     ends = {"under": mapper.low_color, "over": mapper.high_color, "bad": mapper.nan_color}
     palette = palette.with_extremes(**{end: rgba(colour) for end, colour in ends.items() if colour is not None})
     norm = (colors.LogNorm if type(mapper).__name__ == "LogColorMapper" else colors.Normalize)(mapper.low, mapper.high)
@@ -216,7 +216,7 @@ def swatches(layer: Layer, row: int) -> list[Artist]:
         return [Patch(**_outline(layer, row)) if filled else Line2D([], [], **_stroke(layer, row))]
     fill, line = _paint(layer, "fill")[row], _paint(layer, "line")[row]
     size = float(np.clip(layer["size"][row], 6, 12)) * POINTS_PER_PIXEL
-    looks = [(size, fill, line), (0.6 * size, *[_inner_colour(fill, line)] * 2)]
+    looks: list[Any] = [(size, fill, line), (0.6 * size, *[_inner_colour(fill, line)] * 2)]
     return [
         Line2D([], [], linestyle="", marker=shape, ms=across, mfc=tuple(face), mec=tuple(edge), mew=POINTS_PER_PIXEL)
         for shape, (across, face, edge) in zip(_shapes(layer["marker"][row]), looks, strict=False)

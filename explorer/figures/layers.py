@@ -63,7 +63,7 @@ def layers_of(plot: Plot) -> list[Layer]:
     return [Layer(each) for each in sorted(shown, key=lambda each: levels.index(each.level))]
 
 
-def annotations_of(plot: Plot, kind: type) -> list[Any]:
+def annotations_of(plot: Plot, kind: Any) -> list[Any]:
     everything = [*plot.center, *plot.right, *plot.below, *plot.left, *plot.above, *plot.renderers]
     return [each for each in everything if isinstance(each, kind) and each.visible]
 

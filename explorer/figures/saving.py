@@ -26,6 +26,7 @@ _STYLE: dict[Any, Any] = {
     "text.usetex": False,
     "font.size": 10.5,
     "axes.titlesize": 11.5,
+    "figure.constrained_layout.wspace": 0.06,
     "axes.titlelocation": "left",
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -65,7 +66,7 @@ def redraw(plots: list[Plot]) -> Figure:
     rows = math.ceil(len(plots) / columns)
     width, height = (6.0, 4.4) if len(plots) == 1 else (4.8, 4.1) if len(plots) == 2 else (3.9, 3.6)
     figure = Figure((width * columns, height * rows), layout="compressed")
-    key: dict[str, tuple] = {}
+    key: dict[str, Any] = {}
     for number, plot in enumerate(plots, 1):
         _draw_panel(figure.add_subplot(rows, columns, number), plot)
         for text, renderers, row in legend_entries(plot):

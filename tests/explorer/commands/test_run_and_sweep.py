@@ -51,8 +51,9 @@ def test_run_writes_strict_json_with_the_scenes_methods():
 
 def test_run_says_why_a_method_has_no_answer():
     arguments = ["run", "vbl-paper", "--set", 'anchors=[{"x": 90, "y": 0}]', "--methods", "mm,vbl"]
-    assert json.loads(invoke(*arguments, "--json").stdout)["estimates"]["mm"]["position"] is None
-    assert re.search(r"mm .*three anchors.*\nvbl .*uses the prior", invoke(*arguments).stdout)
+    mm = json.loads(invoke(*arguments, "--json").stdout)["estimates"]["mm"]
+    assert (mm["position"], mm["status"]) == (None, "too-few-anchors")
+    assert re.search(rf"mm .*{re.escape(mm['message'])}\nvbl .*uses the prior", invoke(*arguments).stdout)
 
 
 def test_the_documented_plugin_joins_run_and_sweep(tmp_path):
