@@ -8,7 +8,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.estimate import Estimate
 from engine.logs.site import Site
-from engine.logs.site_model import link_effects
+from engine.logs.site_model import carried_covariance, link_effects
 from engine.logs.solution import Solver
 from engine.logs.whereabouts import apply_whereabouts
 from engine.posterior.blur import blur, blurred_density
@@ -30,7 +30,7 @@ class BayesSolver(Solver):
         apply_whereabouts(cells, site.whereabouts)
         position, covariance, second, mode = summarise(cells)
         link_nlos, moves = link_effects(circles, terms, cells, mode)
-        extra = moves.T @ site.offset_covariance[index[:, None], index] @ moves / unit**2
+        extra = carried_covariance(moves, index, site.covariance)
         pole = circles[pole_of(circles), :2]
         bumps, points = blur(cells, pole, position, extra)
         densities = blurred_density(bumps, points) / unit**2

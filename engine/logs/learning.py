@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import softmax
 
 from engine.arrays import Floats, Ints
 from engine.logs.scaled_log import ScaledLog
@@ -13,6 +14,7 @@ from engine.logs.site_model import (
     EXCESS,
     EXCESS_GROWTH,
     OFFSET,
+    OFFSET_GROWTH,
     OWN,
     SHARE,
     SHARE_GROWTH,
@@ -38,21 +40,25 @@ _PRIORS = {
 }
 _OWN_STDS = {SHARE: 0.7, EXCESS: 0.4}
 _RADIO_OFFSET = 0.15  # metres: what a calibrated radio may still be off by
-_HEIGHT_STD = 3.0  # metres
+HEIGHT_PRIOR_STD = 3.0  # metres
 _FIRST_STD, _LEAST_SPREAD = 0.04, 1e-4  # a wide start lets a large offset be found
 
 # Errors belong to places, and a tag revisits them: however long the log, a set of anchors sees only so many.
-_PLACES = 40
+_PLACES = 20
+_FEW_RESIDUALS = 20
 _STAGES = ((100, 30, 0.3), (400, 4, 0.1))  # fixes for each set of anchors, most steps, the gain at which to stop
 _MOST_FIXES = 4000
 _RESOLUTION = 20
 
 
-def learn_site(log: ScaledLog, height: float, learn_height: bool, progress: Callable[[float], None]) -> Site:
+def learn_site(
+    log: ScaledLog, height: float, learn_height: bool = False, progress: Callable[[float], None] = lambda done: None
+) -> Site:
     """`height` is the tag's in metres, or a first guess at it. The log must have a solvable fix."""
     means = np.zeros(SHARED + OWN * len(log.anchors))
     means[list(_PRIORS)] = [mean for mean, _ in _PRIORS.values()]
     means[TAG_HEIGHT] = (height - log.origin[2]) / log.unit
+    means[STD] = math.log(math.hypot(math.exp(means[STD]), log.links.noise_std / log.unit))
     start = means.copy()
     start[STD] = math.log(_FIRST_STD)
     site = Site(log, start, np.zeros((len(means), len(means))), ANYWHERE)
@@ -84,10 +90,18 @@ def learn_site(log: ScaledLog, height: float, learn_height: bool, progress: Call
         if len(fixes) == len(sizes):
             break
 
-    # A spread that rests on a few residuals is likelier too small than too large: use its posterior mean square.
-    widened = site.parameters.copy()
-    widened[STD] += 2 / (_PRIORS[STD][1] ** -2 + 2 * worth * (sizes.mean() - 2))
-    return replace(site, parameters=widened)
+    return _allow_for_few(site, means[STD]) if (sizes - 2).sum() < _FEW_RESIDUALS else site
+
+
+def _allow_for_few(site: Site, prior_mean: float) -> Site:
+    """A few residuals fit a small spread with blocked links as well as a large one: take its posterior mean square."""
+    deviates = np.linspace(-3, 3, 13)
+    trials = np.tile(site.parameters, (len(deviates), 1))
+    trials[:, STD] = prior_mean + _PRIORS[STD][1] * deviates
+    fits = [log_likelihoods(replace(site, parameters=trial), site.log.solvable).sum() for trial in trials]
+    parameters = site.parameters.copy()
+    parameters[STD] = 0.5 * math.log(softmax(fits - deviates**2 / 2) @ np.exp(2 * trials[:, STD]))
+    return replace(site, parameters=parameters)
 
 
 def log_likelihoods(site: Site, fixes: Ints) -> Floats:
@@ -114,8 +128,9 @@ def _prior_precisions(site: Site, learn_height: bool) -> Floats:
     squares = site.parameters**2 + site.covariance.diagonal()
     variances = np.empty(len(squares))
     variances[list(_PRIORS)] = [spread**2 for _, spread in _PRIORS.values()]
-    variances[TAG_HEIGHT] = (_HEIGHT_STD / unit) ** 2 if learn_height else 1e-18
+    variances[TAG_HEIGHT] = (HEIGHT_PRIOR_STD / unit) ** 2 if learn_height else 1e-18
     variances[OFFSET] = (3 * ((2 * std) ** 2 + (_RADIO_OFFSET / unit) ** 2) + squares[OFFSET]) / 4
+    variances[OFFSET_GROWTH] = (std / 2) ** 2
     for parameter, spread in _OWN_STDS.items():
         variances[SHARED + parameter :: OWN] = spread**2
     own, usual = squares[SHARED + OFFSET :: OWN], (std / 2) ** 2
@@ -128,7 +143,10 @@ def _step_units(site: Site) -> Floats:
     """The longest step of each parameter. They also damp the steps, since few scores understate the curvature."""
     std = site.clear_std / site.log.unit
     units = np.full(len(site.parameters), 0.7)
-    units[OFFSET] = units[SHARED + OFFSET :: OWN] = std
+    units[OFFSET] = max(
+        std, site.blocked_share**2 * site.excess_mean / site.log.unit
+    )  # so that an offset mistaken for an excess is soon made up
+    units[OFFSET_GROWTH] = units[SHARED + OFFSET :: OWN] = std
     units[TAG_HEIGHT] = 4 * std
     return units
 

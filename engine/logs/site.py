@@ -60,13 +60,10 @@ class Site:
         """(M,) the common offset plus each anchor's own."""
         return self.offset + self.parameters[SHARED + OFFSET :: OWN] * self.log.unit
 
-    @cached_property
-    def offset_covariance(self) -> Floats:
-        """(M, M) of `anchor_offsets`."""
-        own = slice(SHARED + OFFSET, None, OWN)
-        between = self.covariance[OFFSET, own]
-        total = self.covariance[OFFSET, OFFSET] + between + between[:, None] + self.covariance[own, own]
-        return total * self.log.unit**2
+    @property
+    def anchor_offset_stds(self) -> Floats:
+        own, variances = slice(SHARED + OFFSET, None, OWN), self.covariance.diagonal()
+        return np.sqrt(variances[OFFSET] + 2 * self.covariance[OFFSET, own] + variances[own]) * self.log.unit
 
     def scenario_settings(self) -> dict[str, Any]:
         """Keys of a Scenario whose ranges err like the site's, once its offsets are taken out.

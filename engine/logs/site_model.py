@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from engine.arrays import Floats, Ints, kernel
-from engine.posterior.cells import WEIGHT, X, Y
+from engine.posterior.cells import AREA, WEIGHT, X, Y
 from engine.posterior.circles import (
     ANCHOR_X,
     ANCHOR_Y,
@@ -23,8 +23,8 @@ from engine.posterior.link_density import clear_and_blocked, wild_density
 
 # A site's parameters, in a ScaledLog's units: the SHARED ones, then each anchor's OWN additions to the first three.
 # Shares are logits and spreads are logarithms; a growth is the slope of either against the remoteness.
-OFFSET, SHARE, EXCESS, STD, WILD_SHARE, WILD_WIDTH, SHARE_GROWTH, EXCESS_GROWTH, TAG_HEIGHT = range(9)
-OWN, SHARED = 3, 9
+OFFSET, SHARE, EXCESS, STD, WILD_SHARE, WILD_WIDTH, OFFSET_GROWTH, SHARE_GROWTH, EXCESS_GROWTH, TAG_HEIGHT = range(10)
+OWN, SHARED = 3, 10
 # Each knot's terms: the log-likelihood's derivatives by the first six parameters, then these.
 _REMOTENESS, SUSPECT = 6, 7  # SUSPECT is the probability of being blocked or wild
 
@@ -42,12 +42,14 @@ def tabulate(
         a, own = index[i], SHARED + OWN * index[i]
         value, variance = values[i] - parameters[OFFSET] - parameters[own + OFFSET], lasting + variances[i]
         width, height = math.sqrt(variance), anchors[a, 2] - parameters[TAG_HEIGHT]
-        first = place_circle(circles, i, anchors[a, 0], anchors[a, 1], height, value, width)
+        radius = value - parameters[OFFSET_GROWTH] * _remoteness(value - parameters[OFFSET_GROWTH] * _remoteness(value))
+        first = place_circle(circles, i, anchors[a, 0], anchors[a, 1], height, radius, width)
         for knot in range(first):
             tables[i, knot] = -1e300
         for knot in range(first, len(KNOTS)):
             distance = circles[i, RADIUS] + width * KNOTS[knot]
-            error, far = value - distance, _remoteness(distance)
+            far = _remoteness(distance)
+            error = value - distance - parameters[OFFSET_GROWTH] * far
             share = 1 / (1 + math.exp(-parameters[SHARE] - parameters[own + SHARE] - parameters[SHARE_GROWTH] * far))
             excess = math.exp(parameters[EXCESS] + parameters[own + EXCESS] + parameters[EXCESS_GROWTH] * far)
             clear, late = clear_and_blocked(error, width, excess)
@@ -84,7 +86,7 @@ def link_scores(circles: Floats, terms: Floats, cells: Floats) -> Floats:
     cannot tell would follow the flat prior, which favours larger circles, and the rounding of the integral.
     """
     count = len(circles)
-    scores, pulls, rays = np.zeros((count, SHARED)), np.empty(count), np.empty((count, 3))
+    scores, pulls, rays = np.zeros((count, SHARED)), np.empty(count), np.empty((count, 4))
     for c in range(cells.shape[1]):
         weight, x, y = cells[WEIGHT, c], cells[X, c], cells[Y, c]
         xx, xy, yy, pull_x, pull_y = 1e-6, 0.0, 1e-6, 0.0, 0.0
@@ -103,6 +105,7 @@ def link_scores(circles: Floats, terms: Floats, cells: Floats) -> Floats:
             pulls[i] = low * terms[i, knot, OFFSET] + high * terms[i, knot + 1, OFFSET]
             dx, dy = dx / distance, dy / distance
             rays[i, 0], rays[i, 1], rays[i, 2] = dx, dy, dz / distance
+            rays[i, 3] = (far_low + far_high) / weight
             xx, xy, yy = xx + dx * dx, xy + dx * dy, yy + dy * dy
             pull_x, pull_y = pull_x + pulls[i] * dx, pull_y + pulls[i] * dy
         determinant = xx * yy - xy * xy
@@ -110,26 +113,63 @@ def link_scores(circles: Floats, terms: Floats, cells: Floats) -> Floats:
         for i in range(count):
             pull = pulls[i] - rays[i, 0] * move_x - rays[i, 1] * move_y
             scores[i, OFFSET] += pull
+            scores[i, OFFSET_GROWTH] += pull * rays[i, 3]
             scores[i, TAG_HEIGHT] -= pull * rays[i, 2]
     return scores
 
 
 @kernel
 def link_effects(circles: Floats, terms: Floats, cells: Floats, mode: Floats) -> tuple[Floats, Floats]:
-    """Each link's probability of being blocked, and (links, 2) how far a unit of its offset moves the given mode."""
-    suspect, moves = np.empty(len(circles)), np.empty((len(circles), 2))
+    """Each link's probability of being blocked, and how the given mode moves with the parameters that bear on the fix.
+
+    The second is (SHARED + OWN · links, 2): twice the covariance of the position with each parameter's score under the
+    squared density. That follows the mode's core; its mean also moves when only the weight of a shoulder changes.
+    """
+    suspect, moves = np.empty(len(circles)), np.zeros((SHARED + OWN * len(circles), 2))
     offsets, knots = np.empty(len(mode)), np.empty(len(mode))
-    mean_x = mean_y = 0.0
+    core, mass, mean_x, mean_y = np.empty(len(mode)), 0.0, 0.0, 0.0
     for c in range(len(mode)):
-        mean_x, mean_y = mean_x + mode[c] * cells[X, c], mean_y + mode[c] * cells[Y, c]
+        core[c] = mode[c] ** 2 / cells[AREA, c]
+        mass, mean_x, mean_y = mass + core[c], mean_x + core[c] * cells[X, c], mean_y + core[c] * cells[Y, c]
+    mean_x, mean_y, factor = mean_x / mass, mean_y / mass, 2 / mass
     for i in range(len(circles)):
         place_points(circles, i, cells, offsets, knots)
-        total = move_x = move_y = 0.0
+        on_knots = np.zeros((len(KNOTS), 3))  # the weight, and the mode's moments in x and y
+        lowest, highest = len(KNOTS), 0
         for c in range(len(mode)):
             knot = np.uint32(knots[c])
             above = min(max(fraction_past(knot, offsets[c]), 0.0), 1.0)
-            total += cells[WEIGHT, c] * ((1 - above) * terms[i, knot, SUSPECT] + above * terms[i, knot + 1, SUSPECT])
-            pull = mode[c] * ((1 - above) * terms[i, knot, OFFSET] + above * terms[i, knot + 1, OFFSET])
-            move_x, move_y = move_x + pull * (cells[X, c] - mean_x), move_y + pull * (cells[Y, c] - mean_y)
-        suspect[i], moves[i, 0], moves[i, 1] = min(total, 1.0), move_x, move_y
+            parts = cells[WEIGHT, c], core[c] * (cells[X, c] - mean_x), core[c] * (cells[Y, c] - mean_y)
+            for part in range(3):
+                on_knots[knot, part] += (1 - above) * parts[part]
+                on_knots[knot + 1, part] += above * parts[part]
+            lowest, highest = min(lowest, knot), max(highest, knot + 1)
+        total = 0.0
+        for k in range(lowest, highest + 1):
+            total += on_knots[k, 0] * terms[i, k, SUSPECT]
+            for parameter in range(OWN):
+                for axis in range(2):
+                    move = factor * on_knots[k, 1 + axis] * terms[i, k, parameter]
+                    moves[parameter, axis] += move
+                    moves[OFFSET_GROWTH + parameter, axis] += move * terms[i, k, _REMOTENESS]
+                    moves[SHARED + OWN * i + parameter, axis] += move
+        suspect[i] = min(total, 1.0)
     return suspect, moves
+
+
+@kernel
+def carried_covariance(moves: Floats, index: Ints, covariance: Floats) -> Floats:
+    """(2, 2) what the parameters' uncertainty adds to a fix's, to first order."""
+    rows = np.empty(len(moves), np.int64)
+    for r in range(len(rows)):
+        rows[r] = r if r < SHARED else SHARED + OWN * index[(r - SHARED) // OWN] + (r - SHARED) % OWN
+    carried = np.zeros((2, 2))
+    for r in range(len(rows)):
+        x = y = 0.0
+        for other in range(len(rows)):
+            x += covariance[rows[r], rows[other]] * moves[other, 0]
+            y += covariance[rows[r], rows[other]] * moves[other, 1]
+        for axis in range(2):
+            carried[axis, 0] += moves[r, axis] * x
+            carried[axis, 1] += moves[r, axis] * y
+    return carried
