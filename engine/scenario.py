@@ -134,7 +134,7 @@ class Scenario(Options, Channel, Model):
         """Every key is written, so that a later change of defaults cannot change a saved scene."""
         return self.model_dump_json(indent=2)
 
-    def replace(self, **changes: Any) -> Self:
+    def replace(self, /, **changes: Any) -> Self:
         """A validated copy. A dotted key, such as `target.variance`, reaches into the target."""
         data = {key: getattr(self, key) for key in type(self).model_fields}
         for key, value in changes.items():

@@ -1,5 +1,7 @@
 """The `rangelab` command."""
 
+import atexit
+import gc
 import os
 import sys
 from pkgutil import iter_modules, resolve_name
@@ -21,6 +23,9 @@ for module in iter_modules(commands.__path__):
 def main() -> None:
     # Matrices here are tiny: BLAS threads would only fight the workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and no garbage: collecting among them would add half a second to a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app(sys.argv[1:] or ["serve"], prog_name="rangelab")
     except (ValueError, OSError) as error:

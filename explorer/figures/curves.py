@@ -172,6 +172,8 @@ def _markers(lines: list[_Line]) -> dict[str, np.ndarray]:
     """Row i belongs to line i, for as many rows as there are lines: a legend item has one index for both."""
     points = [(step, line) for line in lines for step in range(len(line.x))]
     points = sorted((point for point in points if point[1].marker), key=lambda point: point[0] > 0)
+    # With no rows HoloViews leaves out the style columns, and the browser complains.
+    points = points or [(0, _Line("", np.full(1, np.nan), np.full(1, np.nan), marker="circle"))]
     shown = [step % -(-len(line.x) // _MOST_MARKERS) == 0 for step, line in points]
     return {
         "x": np.array([line.x[step] for step, line in points], dtype=float),
@@ -188,9 +190,9 @@ def _draw(extras: _Extras, plot: Any, _element: hv.Element) -> None:
     handles = plot.handles
     if "lines" not in handles:
         _add_layers(plot, extras.legend)
-    handles["lines"].data_source.data = {
-        "xs": [line.x for line in extras.lines],
-        "ys": [line.y for line in extras.lines],
+    handles["lines"].data_source.data = {  # as lists: Bokeh sends each array in a message of its own
+        "xs": [line.x.tolist() for line in extras.lines],
+        "ys": [line.y.tolist() for line in extras.lines],
         "label": [line.label for line in extras.lines],
         "colour": [line.colour for line in extras.lines],
         "dash": [line.dash for line in extras.lines],
@@ -239,8 +241,8 @@ def _bands(lines: list[_Line]) -> dict[str, list[Any]]:
         if line.band is not None:
             low, high = line.band
             known = np.isfinite(low + high)
-            data["xs"].append(np.concatenate([line.x[known], line.x[known][::-1]]))
-            data["ys"].append(np.concatenate([low[known], high[known][::-1]]))
+            data["xs"].append(np.concatenate([line.x[known], line.x[known][::-1]]).tolist())
+            data["ys"].append(np.concatenate([low[known], high[known][::-1]]).tolist())
             data["colour"].append(line.colour)
             data["label"].append(line.label)
     return data

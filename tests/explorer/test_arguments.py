@@ -33,9 +33,7 @@ def test_vary_reads_lists_and_runs(text, values):
         *["u=1e999999:1e999999", "seed=0:9000,0:9000", "iteration=-1", "iteration=Infinity", "iteration=" + "9" * 30],
         pytest.param("k=" + "9" * 5000, id="long number"),
         pytest.param("u=" + "[" * 5000, id="deep list"),
-        pytest.param(
-            "self=1", marks=pytest.mark.xfail(raises=TypeError, reason="clashes with Scenario.replace's self")
-        ),
+        "self=1",
     ],
 )
 def test_nonsense_is_an_input_error(setting):
