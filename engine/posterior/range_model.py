@@ -12,6 +12,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints, kernel
 from engine.assumptions import Assumptions
+from engine.estimate import Estimate
 from engine.ranges import Ranges
 
 MEAN, PRECISION, ODDS, CORE = 2, 4, 6, 7  # places in a state
@@ -35,6 +36,14 @@ class Problem(NamedTuple):
     counts: Pair  # λ̄
     mean_strength: float  # β̄
     can_block: bool
+
+
+def too_few_anchors(ranges: Ranges, assumptions: Assumptions) -> Estimate | None:
+    if not len(ranges.values):
+        return Estimate.failure("No anchor has a range.", "too-few-anchors")
+    if assumptions.prior is None and np.count_nonzero(ranges.counts) < 3:
+        return Estimate.failure("Without a prior on the target, three anchors must have ranges.", "too-few-anchors")
+    return None
 
 
 def pose(ranges: Ranges, assumptions: Assumptions) -> Problem:
@@ -82,6 +91,41 @@ def distance_moments(links: Floats, i: int, x: float, y: float) -> Pair:
 
 
 @kernel
+def has_loose_anchor(problem: Problem) -> bool:
+    """Whether an anchor's error exceeds the noise, so that its ranges may pass for either class at any position."""
+    largest = 0.0
+    for i in range(len(problem.links)):
+        largest = max(largest, problem.links[i, XX] + problem.links[i, YY])
+    return largest > 2 * min(problem.variances[0], problem.variances[1])
+
+
+@kernel
+def has_few_clear(problem: Problem) -> bool:
+    """Whether a link may well have no clear range. The posterior may then peak wherever two ranges' rings cross."""
+    return len(problem.values) * (1 - nominal_ratio(problem)) < 3 * len(problem.links) and problem.can_block
+
+
+@kernel
+def nominal_ratio(problem: Problem) -> float:
+    return problem.counts[1] / (problem.counts[0] + problem.counts[1])
+
+
+@kernel
+def link_means(problem: Problem) -> tuple[Floats, float, float]:
+    """Each link's mean range; the sum of squares about those means, and its degrees of freedom."""
+    means, scatter, freedom = np.empty(len(problem.links)), 0.0, 0.0
+    for i in range(len(means)):
+        first, last, total = problem.starts[i], problem.starts[i + 1], 0.0
+        for n in range(first, last):
+            total += problem.values[n]
+        means[i] = total / max(last - first, 1)
+        for n in range(first, last):
+            scatter += (problem.values[n] - means[i]) * (problem.values[n] - means[i])
+        freedom += max(last - first - 1, 0)
+    return means, scatter, freedom
+
+
+@kernel
 def log_position_prior(problem: Problem, x: float, y: float) -> float:
     dx, dy = x - problem.prior_mean[0], y - problem.prior_mean[1]
     xx, xy, yy = problem.prior_precision
@@ -89,7 +133,7 @@ def log_position_prior(problem: Problem, x: float, y: float) -> float:
 
 
 @kernel
-def _decay(t: float) -> float:
+def decay(t: float) -> float:
     """exp(−t) for t ≥ 0, to 1e-11. Unlike the library's, it vectorises."""
     s = (t if t < 40.0 else 40.0) * (-1 / 64)
     power = 1 + s * (1 + s * (1 / 2 + s * (1 / 6 + s * (1 / 24 + s * (1 / 120 + s * (1 / 720 + s * (1 / 5040)))))))
@@ -127,7 +171,7 @@ def log_density(problem: Problem, state: Floats, work: Floats) -> float:
             as_clear, as_blocked = work[RESIDUAL, n] - clear_mean, work[RESIDUAL, n] - blocked_mean
             clear = clear_peak - halves[0] * as_clear * as_clear
             blocked = blocked_peak - halves[1] * as_blocked * as_blocked
-            lesser = _decay(abs(clear - blocked))
+            lesser = decay(abs(clear - blocked))
             total += clear if clear > blocked else blocked
             product *= 1 + lesser
             work[BLOCKED, n] = (lesser if clear > blocked else 1.0) / (1 + lesser)

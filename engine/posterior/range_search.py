@@ -1,39 +1,46 @@
 """Where to start climbing, so that every mode of the per-range posterior that matters is found."""
 
 import math
-import random
 
 import numpy as np
 
 from engine.arrays import Floats, kernel
-from engine.posterior.range_laplace import MAX_MODES, Modes, climb
-from engine.posterior.range_model import CORE, MEAN, ODDS, PRECISION, Problem, X, Y, distance_moments
+from engine.posterior.mcmc_draws import Stream, normal, pick
+from engine.posterior.mcmc_moves import mirror
+from engine.posterior.range_laplace import Modes
+from engine.posterior.range_model import (
+    CORE,
+    MEAN,
+    ODDS,
+    PRECISION,
+    Problem,
+    X,
+    Y,
+    copy,
+    distance_moments,
+    has_few_clear,
+    has_loose_anchor,
+    link_means,
+    nominal_ratio,
+)
 
 RING = 6  # rough fits begun round an anchor, when the prior leaves room for more than one
+CLEARANCE = 3.5  # from every anchor, in the position's RMS errors; closer in, the posterior may curl round it
 
 
 @kernel
-def _link_means(problem: Problem) -> tuple[Floats, float]:
-    """Each link's mean range, and a range's variance about it: pooled, and shrunk to what the priors expect."""
-    share = problem.counts[1] / (problem.counts[0] + problem.counts[1])
+def _range_variance(problem: Problem, scatter: float, freedom: float) -> float:
+    """About its link's mean, whatever its label: as measured, and as the priors expect."""
+    share = nominal_ratio(problem)
     (clear, blocked), gap = problem.variances, problem.means[1] - problem.means[0]
     between = gap * gap + (clear + blocked) / problem.mean_strength
-    scatter, freedom = (1 - share) * clear + share * blocked + share * (1 - share) * between, 1.0
-    means = np.zeros(len(problem.links))
-    for i in range(len(means)):
-        first, last = problem.starts[i], problem.starts[i + 1]
-        for n in range(first, last):
-            means[i] += problem.values[n] / (last - first)
-        for n in range(first, last):
-            scatter += (problem.values[n] - means[i]) * (problem.values[n] - means[i])
-        freedom += max(last - first - 1, 0)
-    return means, scatter / freedom
+    return (scatter + (1 - share) * clear + share * blocked + share * (1 - share) * between) / (freedom + 1)
 
 
 @kernel
 def _rough_fit(problem: Problem, means: Floats, spread: float, fit: Floats) -> None:
     """Damped Gauss–Newton on the links' means, with a common bias. `fit` is x, y, cost and the covariance's 3 terms."""
-    links, share = problem.links, problem.counts[1] / (problem.counts[0] + problem.counts[1])
+    links, share = problem.links, nominal_ratio(problem)
     bias = (1 - share) * problem.means[0] + share * problem.means[1]
     bias_variance = ((1 - share) * problem.variances[0] + share * problem.variances[1]) / problem.mean_strength + spread
     x, y, fit[2] = fit[0], fit[1], np.inf
@@ -55,22 +62,11 @@ def _rough_fit(problem: Problem, means: Floats, spread: float, fit: Floats) -> N
         if not cost < fit[2]:
             x, y = 0.5 * (x + fit[0]), 0.5 * (y + fit[1])
             continue
-        xx, xy, yy, gx, gy = (
-            xx - bx * bx / bb,
-            xy - bx * by / bb,
-            yy - by * by / bb,
-            gx - bx * gb / bb,
-            gy - by * gb / bb,
-        )
+        xx, xy, yy = xx - bx * bx / bb, xy - bx * by / bb, yy - by * by / bb  # the bias is integrated out
+        gx, gy = gx - bx * gb / bb, gy - by * gb / bb
         determinant = xx * yy - xy * xy
-        fit[0], fit[1], fit[2], fit[3], fit[4], fit[5] = (
-            x,
-            y,
-            cost,
-            yy / determinant,
-            -xy / determinant,
-            xx / determinant,
-        )
+        fit[0], fit[1], fit[2] = x, y, cost
+        fit[3], fit[4], fit[5] = yy / determinant, -xy / determinant, xx / determinant
         dx, dy = fit[3] * gx + fit[4] * gy, fit[4] * gx + fit[5] * gy
         if dx * gx + dy * gy < 0.05:
             return
@@ -78,10 +74,11 @@ def _rough_fit(problem: Problem, means: Floats, spread: float, fit: Floats) -> N
 
 
 @kernel
-def rough_fits(problem: Problem) -> Floats:
+def _rough_fits(problem: Problem) -> Floats:
     """(F, 6) the distinct places that fit when labels are ignored, as `_rough_fit` gives them."""
     links = problem.links
-    means, spread = _link_means(problem)
+    means, scatter, freedom = link_means(problem)
+    spread = _range_variance(problem, scatter, freedom)
     nearest = -1
     for i in range(len(links)):
         if problem.starts[i + 1] > problem.starts[i] and (nearest < 0 or means[i] < means[nearest]):
@@ -122,37 +119,60 @@ def _begin(problem: Problem, x: float, y: float, state: Floats, excess: Floats) 
 
 
 @kernel
-def search(problem: Problem, fits: Floats, modes: Modes) -> None:
-    """Climb from each rough fit twice: with the blocked ranges the longer ones, and the shorter."""
-    state, work = modes.centres[MAX_MODES], np.empty((2, len(problem.values)))
-    share = problem.counts[1] / (problem.counts[0] + problem.counts[1])
+def _plain_starts(problem: Problem, fits: Floats) -> Floats:
+    """Two states at each rough fit: with the blocked ranges the longer ones, and the shorter."""
+    states, excesses = np.empty((2 * len(fits), CORE + len(problem.links))), np.empty(len(problem.values))
+    share = nominal_ratio(problem)
     within = (1 - share) * problem.variances[0] + share * problem.variances[1]
-    for start in range(2 * len(fits)):
-        _begin(problem, fits[start // 2, 0], fits[start // 2, 1], state, work[0])
+    for start in range(len(states)):
+        _begin(problem, fits[start // 2, 0], fits[start // 2, 1], states[start], excesses)
         mean = variance = 0.0
-        for excess in work[0]:
-            mean += excess / len(problem.values)
-        for excess in work[0]:
-            variance += (excess - mean) * (excess - mean) / len(problem.values)
+        for excess in excesses:
+            mean += excess / len(excesses)
+        for excess in excesses:
+            variance += (excess - mean) * (excess - mean) / len(excesses)
         gap = math.sqrt(max(variance - within, 0.1 * within) / max(share * (1 - share), 0.02))
         gap = -gap if start % 2 else gap
-        state[MEAN], state[MEAN + 1] = mean - share * gap, mean + (1 - share) * gap
-        climb(problem, modes, work)
+        states[start, MEAN], states[start, MEAN + 1] = mean - share * gap, mean + (1 - share) * gap
+    return states
 
 
 @kernel
-def search_at_random(problem: Problem, fits: Floats, modes: Modes, starts: int, seed: int) -> None:
-    """Climb from places drawn about the rough fits, with one range taken as typical of each class."""
-    random.seed(seed)
-    state, work = modes.centres[MAX_MODES], np.empty((2, len(problem.values)))
-    for start in range(starts):
-        fit = fits[start % len(fits)]
-        first, second = random.gauss(0.0, 1.0), random.gauss(0.0, 1.0)
-        along = fit[4] / math.sqrt(fit[3])
-        y = fit[1] + along * first + math.sqrt(max(fit[5] - along * along, 0.0)) * second
-        _begin(problem, fit[0] + math.sqrt(fit[3]) * first, y, state, work[0])
+def is_clear(problem: Problem, x: float, y: float, squared_error: float) -> bool:
+    nearest = np.inf
+    for i in range(len(problem.links)):
+        if problem.starts[i + 1] > problem.starts[i]:
+            nearest = min(nearest, distance_moments(problem.links, i, x, y)[0])
+    return nearest * nearest > CLEARANCE * CLEARANCE * squared_error
+
+
+@kernel
+def survey(problem: Problem) -> tuple[Floats, Floats, bool, bool]:
+    """The rough fits; the starts at them; whether those find every mode; and whether the modes may defy any search."""
+    fits = _rough_fits(problem)
+    is_alone = len(fits) == 1 and is_clear(problem, fits[0, 0], fits[0, 1], fits[0, 3] + fits[0, 5])
+    # Known to within the noise before any label is, the position cannot change which ranges look clear.
+    is_pinned = is_alone and fits[0, 3] + fits[0, 5] < 2 * min(problem.variances[0], problem.variances[1])
+    is_plain = is_alone and len(problem.values) >= (30 if is_pinned else 20 * len(problem.links))
+    is_rugged = has_loose_anchor(problem) or (has_few_clear(problem) and not is_pinned)
+    return fits, _plain_starts(problem, fits), is_plain, is_rugged
+
+
+@kernel
+def random_starts(stream: Stream, problem: Problem, fits: Floats, modes: Modes, count: int) -> Floats:
+    """Places about the rough fits, with one range taken as typical of each class; and the modes' mirror images."""
+    states, excesses = np.empty((count, CORE + len(problem.links))), np.empty(len(problem.values))
+    for start in range(count):
+        state, fit, slot = states[start], fits[start % len(fits)], start // 4 % 2
+        if start % 4 == 3 and modes.log_masses[slot] > -np.inf:
+            copy(modes.centres[slot], state)
+            state[0], state[1] = mirror(stream, problem.links, state[0], state[1])
+            continue
+        first, along = normal(stream), fit[4] / math.sqrt(fit[3])
+        y = fit[1] + along * first + math.sqrt(max(fit[5] - along * along, 0.0)) * normal(stream)
+        _begin(problem, fit[0] + math.sqrt(fit[3]) * first, y, state, excesses)
         for c in range(2):
-            state[MEAN + c] = work[0, int(random.random() * len(problem.values))]
-        if start % 3 == 0:  # a class may also be empty, or lie where its prior says
+            state[MEAN + c] = excesses[pick(stream, len(excesses))]
+        if start % 3 == 0:  # a class may also be empty, and lie where its prior says
             state[MEAN + start % 2] = problem.means[start % 2]
-        climb(problem, modes, work)
+    return states
