@@ -8,6 +8,7 @@ import numpy as np
 import panel as pn
 from bokeh.models import Patches, Scatter
 
+from engine.arrays import Floats
 from engine.robust import BOOTSTRAPS
 from explorer.figures.curves import series_label
 from explorer.figures.style import INK, TRUTH, style_of
@@ -24,6 +25,7 @@ _KEY = (
 _TILES = """
 :host { display: grid !important; grid-template-columns: repeat(var(--across), minmax(0, 1fr));
   grid-auto-rows: minmax(170px, 1fr); }
+.scroll-button { display: none; }
 @media (max-width: 1050px) { :host { grid-template-columns: 1fr 1fr; grid-auto-rows: 230px; flex: none !important; } }
 """
 _WIDEST = 1.8  # times the median panel's extent: a bootstrap that breaks down runs over its edges
@@ -36,7 +38,7 @@ class Panels:
         first, *others = (canvas.figure for canvas in self._canvases.values())
         for figure in others:
             figure.update(x_range=first.x_range, y_range=first.y_range)
-        self._captions = {name: text(series_label(name), margin=(2, 0, 0, 44)) for name in BOOTSTRAPS}
+        self._captions = {name: text(series_label(name), margin=(6, 0, 0, 44)) for name in BOOTSTRAPS}
         self._tiles = {
             name: pn.Column(self._captions[name], pn.pane.Bokeh(canvas.figure, margin=0), sizing_mode="stretch_both")
             for name, canvas in self._canvases.items()
@@ -46,6 +48,7 @@ class Panels:
         )
         self._clouds: dict[str, Cloud] = {}
         self._chosen: Sequence[str] = ()
+        self._box = np.zeros((2, 2))
         self.layout = pn.Column(*self._tiles.values(), self._notes, stylesheets=[_TILES], sizing_mode="stretch_both")
 
     def _canvas(self, visitor: Visitor, name: str) -> Canvas:
@@ -70,7 +73,7 @@ class Panels:
         for name, tile in self._tiles.items():
             tile.param.update(visible=name in chosen, styles={"opacity": "0.35" if name in stale else "1"})
 
-    def show(self, clouds: dict[str, Cloud], refit: bool) -> None:
+    def show(self, clouds: dict[str, Cloud], settled: bool) -> None:
         self._clouds |= clouds
         for name, cloud in clouds.items():
             area = "no region" if cloud.area is None else f"{float(f'{cloud.area:.3g}'):,.15g} m²"
@@ -79,20 +82,28 @@ class Panels:
             self._feed.send(cloud.layers)
         shown = {name: self._clouds[name] for name in self._chosen if name in self._clouds}
         self._notes.object = "\n".join([_KEY, *_remarks(shown)])
-        if refit:
-            self._fit([cloud.extent for cloud in shown.values() if len(cloud.extent)])
-
-    def _fit(self, extents: list[np.ndarray]) -> None:
+        extents = [cloud.extent for cloud in shown.values() if len(cloud.extent)]
         if extents:
-            lows, highs = (np.array([bound(extent, axis=0) for extent in extents]) for bound in (np.min, np.max))
-            low, high = np.median(lows, axis=0), np.median(highs, axis=0)
-            slack = (_WIDEST - 1) / 2 * (high - low).max()
-            box = np.array([np.maximum(lows.min(axis=0), low - slack), np.minimum(highs.max(axis=0), high + slack)])
-            for canvas in self._canvases.values():
-                canvas.fit(box, margin=0.04)
+            box = _common_box(extents)
+            # The axes stay put until every panel is in, unless the picture has left them.
+            if (settled and len(shown) == len(self._chosen)) or not _within(box.mean(axis=0), self._box):
+                self._box = box
+                for canvas in self._canvases.values():
+                    canvas.fit(box, margin=0.04)
 
     def figure(self) -> list[Any]:
         return [self._canvases[name].snapshot() for name in self._chosen]
+
+
+def _common_box(extents: list[Floats]) -> Floats:
+    lows, highs = (np.array([bound(extent, axis=0) for extent in extents]) for bound in (np.min, np.max))
+    low, high = np.median(lows, axis=0), np.median(highs, axis=0)
+    slack = (_WIDEST - 1) / 2 * (high - low).max()
+    return np.array([np.maximum(lows.min(axis=0), low - slack), np.minimum(highs.max(axis=0), high + slack)])
+
+
+def _within(point: Floats, box: Floats) -> bool:
+    return bool(((box[0] < point) & (point < box[1])).all())
 
 
 def _remarks(clouds: dict[str, Cloud]) -> list[str]:

@@ -21,6 +21,7 @@ from explorer.widgets.text import text
 
 _CONTROLS = ("nlos_ratio", "k", "u", "replicates", "efficiency", "show_truth")
 _SMALL_TEXT = {"& .MuiFormLabel-root, & .MuiTypography-root": {"fontSize": "0.85rem"}}
+_TALL_WHEN_STACKED = "@media (max-width: 1050px) { :host(.grid) { grid-auto-rows: max-content !important; } }"
 
 
 class Bootstraps(View):
@@ -53,6 +54,7 @@ class Bootstraps(View):
             columns="100%",
             rows="minmax(0, 7fr) minmax(0, 4fr)",
         )
+        self._layout.stylesheets = [*self._layout.stylesheets, _TALL_WHEN_STACKED]
 
     def __panel__(self) -> pn.Column:
         return self._layout
@@ -77,16 +79,15 @@ class Bootstraps(View):
 
     def _show_quick(self, answer: tuple[Request, dict[str, Cloud]]) -> None:
         request, clouds = answer
-        slow = [name for name in request.bootstraps if name not in clouds]
-        self._panels.show(clouds, refit=not self.store.moving)
+        self._panels.show(clouds, settled=not self.store.moving)
         if request is self._request and not self.store.moving:
-            self._refit(request, slow)
+            self._refit(request, [name for name in request.bootstraps if name not in clouds])
 
     def _refit(self, request: Request, names: list[str]) -> None:
         """One after another, so that each appears when it is ready."""
 
         def show(clouds: dict[str, Cloud]) -> None:
-            self._panels.show(clouds, refit=len(names) == 1)
+            self._panels.show(clouds, settled=True)
             self._refit(request, names[1:])
 
         if names:
