@@ -19,6 +19,7 @@ _LOG_STEP = 0.6
 _RATES = np.exp(np.arange(-30, 16, _LOG_STEP))
 _PRIOR_POINTS = normal_spirals(256, np.zeros(1))[0]
 _IDENTITY = np.eye(2)
+_ROUNDING = 1e-12  # added to diagonals, so that eliminating the anchors cannot round the information below zero
 
 
 def bcrb(scene: Scenario) -> float:
@@ -61,12 +62,13 @@ def _information(links: Floats, with_means: Floats, of_means: Floats, variances:
     information[:size, size:] = with_means.sum(axis=1).reshape(size, 2)
     information[size:, :size] = information[:size, size:].T
     information[size:, size:] = np.diag(of_means)
+    information.flat[:: size + 3] *= 1 + _ROUNDING
 
     to_anchors, u = links[:, :count], variances[:count, None, None]
     with_radios = to_anchors.transpose(1, 2, 0, 3).reshape(count, 2, size)
     coupling = np.concatenate([with_radios, with_means[:, :count].sum(axis=0)], axis=2)  # (M, 2, size + 2)
-    inverses = u * np.linalg.inv(u * to_anchors.sum(axis=0) + _IDENTITY)  # of (84) + (85); zero where u is
-    return information - coupling.reshape(-1, size + 2).T @ (inverses @ coupling).reshape(-1, size + 2)
+    own = u * to_anchors.sum(axis=0) * (1 + _ROUNDING * _IDENTITY) + _IDENTITY  # u × ((84) + (85)), which allows u = 0
+    return information - coupling.reshape(-1, size + 2).T @ np.linalg.solve(own, u * coupling).reshape(-1, size + 2)
 
 
 @kernel

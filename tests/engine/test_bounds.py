@@ -88,3 +88,8 @@ def test_a_wall_blocks_a_link_for_the_part_of_the_prior_behind_it():
 def test_walls_that_cut_no_link_change_nothing():
     scene = COOPERATIVE.replace(nlos_per="link", reach=200)
     assert bcrb(scene.replace(walls=[[900, 0, 900, 1]])) == pytest.approx(bcrb(scene), rel=0.01)
+
+
+@pytest.mark.parametrize("u", [1e4, 1e8, 1e12])
+def test_exact_ranges_to_lost_anchors_do_not_round_away_the_prior(u):
+    assert 0 < bcrb(PAPER.replace(u=u, los_std=1e-4, k=5000)) <= 200**0.5

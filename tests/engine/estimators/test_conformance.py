@@ -124,4 +124,5 @@ def test_shifting_a_scene_to_utm_shifts_the_answer(method, seed):
         assert estimate.solved
         size = np.sqrt(estimate.region.area(0.9)) if estimate.region else 0
         answers.append([*estimate.position - offset, size, bcrb(scene)])
-    assert_allclose(*answers, rtol=0, atol=0.01 * scene.los_std)
+    tolerance = 0.2 if method == "mcmc" else 0.01  # rounding sends a chain another way, within its sampling error
+    assert_allclose(*answers, rtol=0, atol=tolerance * scene.los_std)

@@ -1,0 +1,1 @@
+"""The Inside VBL tab: one run of the algorithm, iteration by iteration."""
