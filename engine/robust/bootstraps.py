@@ -36,7 +36,7 @@ def by_linear_correction(fit: Fit, counts: Floats) -> Floats:
     """FRB: one step of (4) and of the scale's equation, corrected by their derivative at the original fit."""
     s_loss, m_loss = fit.estimator
     if m_loss.is_tau:
-        raise InputError("FRB is defined for MM, not for τ: choose another bootstrap.")
+        raise InputError("τ has no fast and robust bootstrap (FRB): choose another.")
     x, y = fit.problem.design, fit.problem.y
     coef, scale = fit.solution[:SCALE], fit.solution[SCALE]
     u, v = (y - x @ coef) / scale, (y - x @ fit.searched[:SCALE]) / scale

@@ -5,6 +5,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from engine import Scenario, locate, simulate
+from engine.noise import estimator_rng
 from tests.browser.driver import MODEL
 
 SCENE = Scenario.load("rspb-paper").replace(replicates=100)
@@ -15,7 +16,7 @@ def caption(app, label):
 
 
 def area(scene):
-    region = locate(simulate(scene)[0], scene.assumptions, "mm").region
+    region = locate(simulate(scene)[0], scene.assumptions, "mm", rng=estimator_rng(scene.seed)).region
     return f"{float(f'{region.area(0.9):.3g}'):,.0f} m²"
 
 
@@ -32,7 +33,7 @@ def test_contours_follow_the_scene_on_shared_axes(visit):
     expect(caption(app, "Classical")).to_contain_text(area(scene.replace(bootstrap="classical")))
 
     app.page.get_by_role("radio", name="τ").click()
-    expect(app.page.get_by_text("FRB is defined for MM")).to_be_visible()
+    expect(app.page.get_by_text("τ has no fast and robust bootstrap")).to_be_visible()
     app.page.get_by_role("checkbox", name="Classical").click()
     expect(caption(app, "Classical")).to_be_hidden()
     assert b"<svg" in app.download("Export", "Contours", "SVG")

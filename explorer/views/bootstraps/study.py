@@ -23,7 +23,8 @@ TRIALS = 1000
 _CHUNK = 5
 _LABELS = {"coverage": "Coverage", "max_bias": "Maximum bias", "max_length": "Maximum length", "level": "Stated level"}
 _CHARTS = ("coverage", "max_bias", "max_length")
-_SIDE_BY_SIDE = "@media (max-width: 1050px) { :host { flex-direction: column !important; min-height: 720px; } }"
+_MAXIMA_SHOWN = (0.3, 300)  # fixed, so that the axes stay put as trials arrive
+_STACKED_WHEN_NARROW = "@media (max-width: 1050px) { :host { flex-direction: column !important; min-height: 720px; } }"
 
 _intervals = {level: np.empty((0, len(BOOTSTRAPS), 3)) for level in PAPER_LEVELS}
 _in_use = threading.Lock()
@@ -56,7 +57,7 @@ class Study:
     def __init__(self, visitor: Visitor) -> None:
         self._job = Job(visitor)
         self._table, self._trials = pd.DataFrame(columns=COLUMNS), 0
-        self._chosen: Sequence[str] = ()
+        self._chosen: Sequence[str] = tuple(BOOTSTRAPS)
         self._changed = hv.streams.Counter()
         charts = [
             pn.pane.HoloViews(
@@ -66,7 +67,7 @@ class Study:
             for column, share in zip(_CHARTS, ["2 1 0", "2 1 0", "3 1 0"], strict=True)
         ]  # fmt: skip
         self._status = text("Starting…", "hint", align="center")
-        plots = pn.Row(*charts, sizing_mode="stretch_both", stylesheets=[_SIDE_BY_SIDE])
+        plots = pn.Row(*charts, sizing_mode="stretch_both", stylesheets=[_STACKED_WHEN_NARROW])
         self.card = card("90% intervals under outliers", plots, tools=[self._status])
 
     def run(self, chosen: Sequence[str]) -> None:
@@ -98,7 +99,9 @@ class Study:
 
     def _chart(self, column: str) -> hv.Element:
         table = self._table[self._table["bootstrap"].isin(self._chosen)].assign(level=LEVEL)
+        if column == "coverage":
+            return curves(table, "contamination", column, "bootstrap", labels=_LABELS, reference="level", legend=None)
         return curves(
-            table, "contamination", column, "bootstrap", labels=_LABELS, log_y=column != "coverage",
-            reference="level" if column == "coverage" else None, legend="right" if column == _CHARTS[-1] else None,
+            table, "contamination", column, "bootstrap", labels=_LABELS, log_y=True, y_limits=_MAXIMA_SHOWN,
+            legend="right" if column == _CHARTS[-1] else None,
         )  # fmt: skip

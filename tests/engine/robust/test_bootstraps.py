@@ -97,7 +97,7 @@ def test_bad_requests_are_named():
     for fit, options, cause in [
         (mm_regression(x, y), {"method": "jackknife"}, "Unknown bootstrap"),
         (mm_regression(x, y), {"replicates": 0}, "replicates"),
-        (tau_regression(x, y), {"method": "frb"}, "not for τ"),
+        (tau_regression(x, y), {"method": "frb"}, "τ has no"),
     ]:
         with pytest.raises(InputError, match=cause):
             bootstrap(fit, **options)
