@@ -16,7 +16,8 @@ from engine.posterior.cells import WEIGHT, pole_of
 from engine.posterior.modes import summarise
 from engine.posterior.region import DensityRegion
 
-_RESOLUTION = 40
+_FINE, _COARSE = 40, 16  # coarse cells cost no accuracy to speak of, but draw rougher outlines
+_LONG_LOG = 20_000  # fixes
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,7 @@ class BayesSolver(Solver):
     def solve(self, fix: int) -> Estimate:
         site, log = self.site, self.site.log
         origin, unit, index = log.origin[:2], log.unit, log.links.anchor_index[log.links.of_fix(fix)]
-        circles, terms, cells = site.posterior(fix, _RESOLUTION)
+        circles, terms, cells = site.posterior(fix, _FINE if len(log.solvable) < _LONG_LOG else _COARSE)
         apply_whereabouts(cells, site.whereabouts)
         position, covariance, second, mode = summarise(cells)
         link_nlos, moves = link_effects(circles, terms, cells, mode)

@@ -82,7 +82,7 @@ def _witnesses(site: Site, anchors: Sequence[int], least_links: int = 3) -> Ints
 
 
 def _survey(site: Site, anchor: int) -> tuple[Floats, float]:
-    """Locate the fixes without the anchor, then the anchor from the fixes. Gives its place and that place's RMS doubt."""
+    """Locate the fixes without the anchor, then the anchor from the fixes. Gives its place and its RMS doubt."""
     log, listed, fixes = site.log, site.log.anchors[anchor], _witnesses(site, [anchor], least_links=4)
     if len(fixes) < LEAST_FIXES:
         return listed, np.inf

@@ -11,7 +11,7 @@ _LEAST_SPREAD = 0.05  # of the typical range
 
 
 def learn_whereabouts(posteriors: list[Floats], link_std: float) -> Floats:
-    """From cells under a flat prior. It is never fitted to its own results, which would pick one of two mirror sides."""
+    """From cells under a flat prior. Fitted to its own results, it would pick one of two mirror sides."""
     means, covariances, _ = map(np.array, zip(*(moments(cells, cells[WEIGHT]) for cells in posteriors), strict=True))
     spread = np.cov(means.T, bias=True) + covariances.mean(axis=0) + (_LEAST_SPREAD**2 + link_std**2) * np.eye(2)
     (xx, xy), (_, yy) = np.linalg.inv(spread)

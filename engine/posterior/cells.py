@@ -19,7 +19,7 @@ _ROWS = 18
 NO_PRIOR = np.zeros(5)  # a prior is its mean, then the xx, xy and yy of its precision
 _TEMPER = 0.7  # cells share out density ** _TEMPER equally, which resolves the tails that set the 99% region
 _ROUND = 2.5  # a round splits the cells whose bound is within this many nats of the largest
-_BATCH = 256
+_BATCH = 200  # not a power of two, which would put all rows in the same cache lines
 _MOST_CELLS = 24  # times the resolution
 
 
@@ -44,7 +44,7 @@ def integrate(circles: Floats, tables: Floats, prior: Floats, resolution: int) -
     pole = pole_of(circles)
     peaks = _peaks(tables)
     most = _MOST_CELLS * resolution
-    cells, batch = np.empty((_BOUND + 3, most + 2 * _BATCH)), np.empty((_ROWS, _BATCH))
+    cells, batch = np.empty((_BOUND + 3, most + 2 * _BATCH + 9)), np.empty((_ROWS, _BATCH))
     half_rho = 0.25 * _outer_radius(circles, pole, prior)
     fresh = 0
     for ring in range(2):
@@ -154,7 +154,9 @@ def _evaluate(
         radial = steepness * batch[HALF_RHO, j]
         angular = steepness * batch[HALF_ANGLE, j] * (batch[RHO, j] + batch[HALF_RHO, j])
         batch[LOG_DENSITY, j] = _log_prior(prior, x, y)
-        batch[_BOUND, j] = -0.5 * max(math.sqrt(abs(2 * batch[LOG_DENSITY, j])) - math.hypot(radial, angular), 0.0) ** 2
+        batch[_BOUND, j] = (
+            -0.5 * max(math.sqrt(abs(2 * batch[LOG_DENSITY, j])) - math.sqrt(radial**2 + angular**2), 0.0) ** 2
+        )
         batch[_RADIAL, j], batch[_ANGULAR, j] = radial, angular + 4 * batch[HALF_ANGLE, j]  # even a ring needs sectors
     for i in range(len(circles)):
         _reach(batch, count, circles, i, circles[i, ANCHOR_X] - pole_x, circles[i, ANCHOR_Y] - pole_y, peaks[i])

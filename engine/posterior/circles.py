@@ -49,7 +49,7 @@ def look_up(tables: Floats, i: int, knot: np.uint32, offset: float) -> float:
 
 @kernel
 def place_points(circles: Floats, i: int, points: Floats, offsets: Floats, knots: Floats) -> None:
-    """Where points, whose first two rows are x and y, fall in table i. Apart from the look-up, so that it vectorises."""
+    """Where points, whose first two rows are x and y, fall in table i. A loop of its own, so that it vectorises."""
     x, y, lift = circles[i, ANCHOR_X], circles[i, ANCHOR_Y], circles[i, HEIGHT] ** 2
     radius, per_width = circles[i, RADIUS], 1 / circles[i, WIDTH]
     for p in range(len(offsets)):
