@@ -8,6 +8,7 @@ from engine.posterior.range_model import HEIGHT_SQUARED, XX, XY, YY, X, Y, dista
 
 NEAR = 6.0  # standard deviations; closer than this, one draw would be too noisy
 NEAR_DRAWS = 8
+LEAST_WEIGHT = 1e-6  # so that ranges which no true anchor could give still have the Gaussian's answer
 
 
 @kernel
@@ -40,4 +41,4 @@ def exact_weight(stream: Stream, links: Floats, i: int, x: float, y: float, offs
             for along in ((half_gap - linear) / square, (-half_gap - linear) / square):
                 if along * along < offset * offset + 60:
                     total += math.exp(0.5 * (offset * offset - along * along)) * distance / half_gap
-    return total * math.sqrt(variance) / draws
+    return total * math.sqrt(variance) / draws + LEAST_WEIGHT

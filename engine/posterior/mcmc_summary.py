@@ -1,5 +1,6 @@
 """From a chain's samples to one place or two, and regions that hold what they say."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -99,7 +100,9 @@ def summarise_samples(problem: Problem, samples: Floats, weights: Floats) -> Est
     is_fitted = np.arange(len(samples)) // BLOCK % 5 % 2 == 1  # two runs in five
     if not (np.isfinite(samples).all() and all(0 < weights[part].sum() < np.inf for part in (is_fitted, ~is_fitted))):
         return Estimate.failure(NO_FIT)
-    weights = weights / weights.sum()
+    rank = len(weights) - math.isqrt(len(weights))
+    weights = np.minimum(weights, 10 * np.partition(weights, rank)[rank])  # so that no few samples carry everything
+    weights /= weights.sum()
     region = _fit_region(problem, samples, weights, is_fitted)
     position, second = weights @ samples, None
     modes = _label_modes(region.mixture)

@@ -123,7 +123,7 @@ def _differentiate_channel(
 
 
 @kernel
-def solve(matrix: Floats, slope: Floats, held: int) -> float:
+def solve(matrix: Floats, slope: Floats, held: np.int64) -> float:
     """H becomes U, and the gradient Newton's step. Returns the gain it predicts, or −1 unless H is positive.
 
     The first `held` unknowns stay as they are.

@@ -9,6 +9,7 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -62,10 +63,11 @@ def random_scene(number, nlos_per):
     )
 
 
-def built_in_scene(name, nlos_per, channel_draw="prior", walls=False):
-    scene = Scenario.load(name)
-    label = name + ", nominal" * (channel_draw == "nominal") + ", walls" * walls
-    return scene.replace(name=label, nlos_per=nlos_per, channel_draw=channel_draw, walls=scene.walls if walls else ())
+def built_in_scene(name, nlos_per, channel_draw="prior", keep=None):
+    """Without the "walls" and the "nodes", which the model does not describe, unless one of them is to be kept."""
+    left_out = {key: () for key in ("walls", "nodes") if key != keep}
+    label = name + ", nominal" * (channel_draw == "nominal") + f", {keep}" * bool(keep)
+    return Scenario.load(name).replace(name=label, nlos_per=nlos_per, channel_draw=channel_draw, **left_out)
 
 
 @dataclass(frozen=True)
@@ -148,10 +150,12 @@ def main(arguments=()):
         + [random_scene(number, model) for number in range(options.scenes)]
         for model in models
     }
-    walled = [name for name in names if Scenario.load(name).walls and "link" in models]
-    groups["With the nominal channel, or walls"] = [
-        *(built_in_scene(name, model, "nominal") for model in models for name in names),
-        *(built_in_scene(name, "link", draw, walls=True) for name in walled for draw in ("prior", "nominal")),
+    groups["With the nominal channel, walls or cooperating nodes"] = [
+        built_in_scene(name, model, draw, keep)
+        for model in models
+        for name in names
+        for keep, draw in [(None, "nominal"), *product(["walls", "nodes"], ["prior", "nominal"])]
+        if keep is None or (getattr(Scenario.load(name), keep) and (keep, model) != ("walls", "range"))
     ]
     run = partial(score, trials=options.trials, paired=options.paired, method=options.method)
     with ProcessPoolExecutor(options.jobs) as pool:

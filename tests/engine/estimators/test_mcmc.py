@@ -58,3 +58,11 @@ def test_absurd_ranges_end_in_an_answer_or_a_sentence(nlos_per):
     for size in (1e12, -1e20, 1e300):
         estimate = locate(replace(ranges, values=ranges.values * size), scene.assumptions, "mcmc")
         assert np.isfinite(estimate.position).all() if estimate.solved else estimate.message.endswith(".")
+
+
+def test_a_range_that_an_anchors_thin_ellipse_cannot_give_still_has_an_answer():
+    scene = PAPER.replace(**KNOWN_CHANNEL, los_std=1, nlos_ratio=0, **{"target.variance": 1})
+    ranges = replace(Ranges.of([[100, 0]], [[70] * 10]), covariances=np.array([[[0.0, 0], [0, 3000]]]))
+    estimate = locate(ranges, scene.assumptions, "mcmc")
+    assert estimate.solved
+    assert estimate.region.contains([0, 0], 0.9)
