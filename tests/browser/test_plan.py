@@ -14,6 +14,7 @@ from tests.browser.driver import MODEL
 
 HALL = Scenario.load("uwb-hall").replace(methods=["prior"])  # Explore opens first, and need not work hard
 MAP = "plan-map"
+CANVAS = f"Bokeh.index.find_one({MODEL}('{MAP}')).rangelab"
 
 
 def open_plan(visit, scene):
@@ -29,7 +30,7 @@ def shows(app, scene):
 
 def draw(app, tool, stroke, start, end):
     app.button(tool)
-    app.wait(f"Bokeh.index.find_one({MODEL}('{MAP}')).rangelab.own('input').data.stroke[0] == '{stroke}'")
+    app.wait(f"{CANVAS}.own('input').data.stroke[0] == '{stroke}'")
     app.drag(start, end, MAP)
 
 
@@ -114,7 +115,8 @@ def test_a_plan_image_is_capped_scaled_and_kept_out_of_the_link(visit, tmp_path)
 
     upload(png((4000, 2000)))
     expect(app.page.get_by_text("click two points")).to_be_visible()
-    app.page.wait_for_timeout(500)  # for the view to fit the image
+    app.wait(f"{CANVAS}.own('box').data.y[1] < 24")  # the view fits the image, 40 m by 20 m
+    app.page.evaluate(f"{CANVAS}.view.ready")
     app.click(5, 5, MAP)
     expect(app.page.get_by_text("second point")).to_be_visible()
     app.click(25, 5, MAP)
