@@ -30,7 +30,7 @@ def test_step_scrub_and_play(app):
 
     app.page.get_by_role("slider", name="Player").press("End")
     says(app, "Iteration 30 of 30")
-    app.button("Back")
+    app.page.get_by_role("button", name="Back", exact=True).click()
     says(app, "Iteration 29 of 30")
     app.button("Step")
     says(app, "Iteration 30 of 30")
