@@ -44,7 +44,8 @@ def row(*content: Any, **parameters: Any) -> pn.Row:
 
 def grid(*cards: Any, columns: str = "1fr 1fr", rows: str = "1fr") -> pn.Column:
     """Cards that fill the window; on a narrow screen they stack. `columns` and `rows` are CSS grid tracks."""
-    return pn.Column(*cards, **_styled("grid", {"styles": {"--columns": columns, "--rows": rows}}))
+    tracks = pn.Column(*cards, **_styled("grid", {"styles": {"--columns": columns, "--rows": rows}}))
+    return pn.Column(tracks, sizing_mode="stretch_both")  # the grid's own `display` would defeat `visible`
 
 
 def _styled(kind: str, parameters: dict[str, Any]) -> dict[str, Any]:
