@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from engine.logs.diagnosis import diagnose
 from engine.logs.log import Log
 from engine.logs.reading.measured import MeasuredLog
 from engine.logs.reading.options import counted
@@ -10,6 +11,7 @@ from engine.logs.scoring import Score
 from engine.logs.solution import AREA_LEVEL, Solution
 
 FLAGGED = 0.5  # a link counts as blocked from this probability up
+FAULTS = ("misplaced", "swapped", "suspect")
 
 
 def fix_table(log: Log, solution: Solution, score: Score | None = None) -> pd.DataFrame:
@@ -44,6 +46,14 @@ def link_table(log: Log, solution: Solution) -> pd.DataFrame:
     )
 
 
+def anchor_table(log: Log, solution: Solution) -> pd.DataFrame:
+    """The anchors' diagnosis, with `lat` and `lon` beside `x` and `y` if the anchors came in degrees."""
+    table = diagnose(log, solution)
+    if isinstance(log, MeasuredLog) and log.frame:
+        table[["lat", "lon"]] = log.frame.to_degrees(table[["x", "y"]].to_numpy(np.float64))
+    return table
+
+
 def describe_solution(log: Log, solution: Solution) -> list[str]:
     statuses = pd.Series(solution.statuses).value_counts()
     tally = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
@@ -66,6 +76,11 @@ def describe_solution(log: Log, solution: Solution) -> list[str]:
         listing = ": " + ", ".join(named) if 0 < len(flagged) <= 5 else ""
         notes.append(f"Flagged {len(flagged):,} of {counted(len(links.values), 'link')} as blocked{listing}.")
     return notes
+
+
+def describe_anchors(table: pd.DataFrame) -> list[str]:
+    tally = ", ".join(f"{count} {verdict}" for verdict, count in table["verdict"].value_counts().items())
+    return [f"Anchors' places: {tally}.", *table["note"][table["verdict"].isin(FAULTS)].unique()]
 
 
 def describe_score(score: Score) -> str:

@@ -27,6 +27,7 @@ def locate(
     truth: Annotated[Path | None, _option("FILE", "True positions, by fix or time. They only score.")] = None,
     out: OutOption = None,
     links_out: Annotated[Path | None, _option("FILE", "Also write each link's residual and blocked chance.")] = None,
+    anchors_out: Annotated[Path | None, _option("FILE", "Also write each anchor's diagnosis.")] = None,
     anchor_unit: Annotated[str | None, _option("UNIT", "Of coordinates whose header states none.")] = None,
     anchor_columns: Annotated[str | None, _option("LIST", "As --columns, for the anchors' file.")] = None,
     truth_columns: Annotated[str | None, _option("LIST", "As --columns, for the truth's file.")] = None,
@@ -38,9 +39,9 @@ def locate(
 ) -> None:
     """Locate each fix of a measured log, as a CSV table. The site's errors are learned from the log itself."""
     from engine import logs
-    from engine.logs.results import describe_score, describe_solution
+    from engine.logs.results import describe_anchors, describe_score, describe_solution
 
-    _check_outputs([out, links_out], inputs=[*ranges, anchors, truth])
+    _check_outputs([out, links_out, anchors_out], inputs=[*ranges, anchors, truth])
     log = logs.read_log(
         ranges, anchors, unit=unit, anchor_unit=anchor_unit, columns=columns, anchor_columns=anchor_columns,
         truth_columns=truth_columns, decimal=decimal, gap=gap, missing=missing or (), ignore=ignore or (), sheet=sheet,
@@ -62,6 +63,10 @@ def locate(
     if links_out:
         write(to_csv(logs.link_table(log, solution)), links_out)
     note("\n".join(describe_solution(log, solution)))
+    diagnosis = logs.anchor_table(log, solution)
+    if anchors_out:
+        write(to_csv(diagnosis), anchors_out)
+    note("\n".join(describe_anchors(diagnosis)))
     if score:
         note(describe_score(score))
 

@@ -17,9 +17,9 @@ ROLES = {
     "anchor": "anchor anchorid anchorname anchorno anchors anchoraddress ap apid apname accesspoint beacon beaconid "
     "responder responderid bssid station basestation mac macaddress address addr node nodeid name label id",
     "range": "range ranges distance dist rtt d r",
-    "x": "anchorx xanchor ax apx x posx xpos positionx xposition xcoord xcoordinate easting east truex xtrue gtx tagx",
-    "y": "anchory yanchor ay apy y posy ypos positiony yposition ycoord ycoordinate northing north truey ytrue gty tagy",
-    "z": "anchorz zanchor az apz z posz zpos positionz zposition zcoord zcoordinate height altitude alt elevation h",
+    "x": "anchorx xanchor ax apx x posx xpos positionx xposition xcoord easting east truex xtrue gtx tagx",
+    "y": "anchory yanchor ay apy y posy ypos positiony yposition ycoord northing north truey ytrue gty tagy",
+    "z": "anchorz zanchor az apz z posz zpos positionz zposition zcoord height altitude alt elevation h",
     "lat": "anchorlat lat latitude latdeg latitudedeg",
     "lon": "anchorlon lon lng long longitude londeg longitudedeg",
 }
@@ -63,7 +63,7 @@ def heading(text: str) -> Heading:
     unit = ""
     if match := _BRACKETED.search(name) or _SUFFIX.search(name):
         name, unit = name[: match.start()].strip(), unit_named(match[match.lastindex or 0])
-    role, rank = _KNOWN.get(re.sub(r"[\W_]", "", name.lower()), ("", 0))
+    role, rank = _KNOWN.get(re.sub(r"[\W_]|(?<=coord)inate", "", name.lower()), ("", 0))
     if not role and _RANGE_WORD.search(name) and not _NOT_A_READING.search(name.replace("_", " ")):
         role, rank = "range", len(ROLES["range"])
     return Heading(text.strip(), name, unit, role, rank)

@@ -8,12 +8,20 @@ import pandas as pd
 import panel as pn
 
 from engine.arrays import Floats
+from engine.estimators.registry import METHODS
 from explorer.figures.curves import curves
+from explorer.figures.style import style_of
 from explorer.views.base import card
+from explorer.widgets.table import Table
 from explorer.widgets.text import text
 
 _SHARES = np.linspace(0.02, 1, 50)
 _LABELS = {"error": "Error (m)", "share": "Share of fixes within it"}
+_COLUMNS = [
+    {"key": "method", "label": "Method", "align": "left"},
+    {"key": "rmse", "label": "RMSE"},
+    {"key": "median", "label": "Median"},
+]
 
 
 class Errors:
@@ -21,16 +29,18 @@ class Errors:
         self._table = pd.DataFrame()
         self._changed = hv.streams.Counter()
         self._plot = pn.pane.HoloViews(
-            hv.DynamicMap(lambda counter: self._element().opts(responsive=True), streams=[self._changed]),
+            hv.DynamicMap(lambda counter: self._element(None).opts(responsive=True), streams=[self._changed]),
             sizing_mode="stretch_both", linked_axes=False, margin=(0, 8, 0, 0),
         )  # fmt: skip
         self._summary = text("", "hint", margin=(0, 10))
-        self.card = card("Errors", self._summary, self._plot)
+        self._scores = Table(columns=_COLUMNS, sizing_mode="fixed", width=225, margin=(0, 6, 0, 0))
+        self._both = pn.Row(self._plot, self._scores, sizing_mode="stretch_both")
+        self.card = card("Errors (m)", self._summary, self._both)
 
     def summarise(self, summary: str | None) -> None:
         """None without a truth."""
         self._summary.object = summary or "Add a file of true positions (fix or time, x, y) to compare the methods."
-        self._plot.visible = summary is not None
+        self._both.visible = summary is not None
 
     def show(self, errors: dict[str, Floats]) -> None:
         """A curve ends below 1 by the share of fixes that another method solved and this one did not."""
@@ -42,10 +52,17 @@ class Errors:
             if len(each)
         ]
         self._table = pd.concat(parts).query("error > 0") if parts else pd.DataFrame()
+        self._scores.rows = [
+            {"mark": "●", "colour": style_of(method).colour, "method": METHODS[method].label}
+            | {"rmse": f"{np.sqrt(np.mean(each**2)):.3g}", "median": f"{np.median(each):.3g}"}
+            | {"note": f"without {most - len(each):,} unsolved" if len(each) < most else ""}
+            for method, each in known.items()
+            if len(each)
+        ]
         self._changed.event(counter=self._changed.counter + 1)
 
     def figure(self) -> Any:
-        return hv.render(self._element(), backend="bokeh")
+        return hv.render(self._element("right"), backend="bokeh")
 
-    def _element(self) -> hv.Element:
-        return curves(self._table, "error", "share", labels=_LABELS, log_x=True, y_limits=(0, 1.02))
+    def _element(self, legend: Any) -> hv.Element:
+        return curves(self._table, "error", "share", labels=_LABELS, log_x=True, y_limits=(0, 1.02), legend=legend)

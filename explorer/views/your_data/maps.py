@@ -124,7 +124,7 @@ def picture_fix(request: tuple[Result, int]) -> FixPicture:
     }
     focus = np.vstack([places, truth, *rings]) if len(places) else np.vstack([log.anchors, *circles])
 
-    parts = [f"{log.fix_names[fix][:60]}: {estimate.status}", estimate.message.rstrip(".")]
+    parts = [f"Fix {log.fix_names[fix][:60]}: {estimate.status}", estimate.message.rstrip(".")]
     if len(places) and len(truth):
         parts.append(f"{np.hypot(*(places[0] - truth[0])):.2f} m from the truth ★")
     if blocked.any():

@@ -12,8 +12,8 @@ import panel_material_ui as pmui
 from engine import InputError
 from engine.arrays import Floats
 from engine.estimators.registry import METHODS
-from engine.logs import LOG_METHODS, fix_table, link_table
-from engine.logs.results import describe_score, describe_solution
+from engine.logs import LOG_METHODS, anchor_table, fix_table, link_table
+from engine.logs.results import describe_anchors, describe_score, describe_solution
 from explorer.figures.style import BLOCKED
 from explorer.live.canvas import Gesture
 from explorer.live.visitor import Visitor
@@ -27,7 +27,7 @@ from explorer.widgets.table import Table
 from explorer.widgets.text import text
 from explorer.writing import to_csv
 
-_SAMPLE = "A simulated sample: a UWB tag carried round a hall, with one anchor listed in the wrong place."
+_SAMPLE = "A simulated sample: a UWB tag carried round a hall."
 _KEY = "Click a fix to see it close up. Drag an anchor to solve again."
 _BUTTON = {"size": "small", "sizing_mode": "stretch_width", "margin": (4, 12), "sx": {"textTransform": "none"}}
 _LINK = {"size": "small", "variant": "text", "margin": (3, 6), "sx": {"textTransform": "none"}, "align": "center"}
@@ -41,6 +41,7 @@ class YourData(View):
         self._off: set[str] = set()
         self._moved: dict[str, tuple[float, float]] = {}
         self._refit, self._compared = True, False
+        self._diagnosis: pd.DataFrame | None = None
         self._solving, self._comparing, self._saving = Job(visitor), Job(visitor), Job(visitor)
         self._pictures = Latest(visitor, picture_fix, self._show_fix)
         self._inputs, self._maps, self._errors = Inputs(visitor, self._read), Maps(visitor, self._gesture), Errors()
@@ -75,6 +76,9 @@ class YourData(View):
             self._button("Download the fixes", partial(self._download, "fixes"), **_BUTTON),
             self._button("Open the site as a scenario", self._open_scenario, variant="outlined", **_BUTTON),
             self._button("Download the links", partial(self._download, "links"), variant="text", **_BUTTON),
+            self._button(
+                "Download the anchors’ diagnosis", partial(self._download, "anchors"), variant="text", **_BUTTON
+            ),
         ]
         inputs = self._inputs
         return pn.Column(
@@ -93,8 +97,8 @@ class YourData(View):
             label="", start=1, end=2, value=1, show_value=False, size="small", width=220, margin=(0, 16), align="center"
         )
         self._fix.param.watch(lambda _: self._picture(), "value")
-        self._table = Table(self.visitor.guarded(self._switch), columns=anchors.COLUMNS, margin=(0, 8))
-        self._restore = self._button("Restore the anchors", self._restore_anchors, visible=False, **_LINK)
+        self._table = Table(self.visitor.guarded(self._edit_anchor), columns=anchors.COLUMNS, margin=(0, 8))
+        self._restore = self._button("Restore the anchors", self._restore_anchors, disabled=True, **_LINK)
         overview, close_up = (
             pn.pane.Bokeh(each.figure, margin=0) for each in (self._maps.overview, self._maps.close_up)
         )
@@ -107,8 +111,10 @@ class YourData(View):
         self._file_cards = [self._inputs.card, card("Notes", self._notes)]
         for each, height in zip([*self._result_cards, *self._file_cards], [410, 410, 345, 345, 260, 260], strict=True):
             each.param.update(sizing_mode="stretch_width", height=height, margin=0)
-        cards = grid(*self._result_cards, *self._file_cards, columns="minmax(0, 6fr) minmax(0, 5fr)", rows="auto")
-        cards.param.update(sizing_mode="stretch_width", styles={**cards.styles, "align-content": "start"})
+        cards = grid(*self._result_cards, *self._file_cards, columns="repeat(2, minmax(0, 1fr))", rows="auto")
+        cards.param.update(
+            sizing_mode="stretch_width", styles={**cards.styles, "grid-auto-rows": "auto", "min-height": "0"}
+        )
         return pn.Column(self._status, cards, sizing_mode="stretch_width")
 
     # Reading and solving
@@ -138,7 +144,8 @@ class YourData(View):
         log = work.edited(self._reading.log, self._off, self._moved)
         self._begin("Locating…")
         self._maps.show_anchors(log, self._off)
-        self._restore.visible = bool(self._off or self._moved)
+        self._table.rows = anchors.rows(log, self._off, None)
+        self._restore.disabled = not (self._off or self._moved)
         method, height = self._method.value, self._height.value
         truth = self._reading.truth
         self._solving.start(
@@ -152,7 +159,7 @@ class YourData(View):
         """What is on show is now out of date."""
         self._solving.stop()
         self._comparing.stop()
-        self._result = None
+        self._result = self._diagnosis = None
         self._say(status)
         self._set_current(False)
 
@@ -187,14 +194,20 @@ class YourData(View):
             each.visible = True
         self._set_current(True)
         self._maps.show_fixes(result, self._refit)
-        self._table.rows = anchors.rows(result, self._off)
         count = len(result.log.fix_names)
-        self._fix.param.update(value=1 if self._refit else self._fix.value, end=max(count, 2), visible=count > 1)
+        chosen = work.telling_fix(result.solution) + 1 if self._refit else self._fix.value
+        self._fix.param.update(value=chosen, end=max(count, 2), disabled=count == 1)
         self._refit = False
         self._picture()
         self._errors.summarise(describe_score(result.score) if result.score else None)
         self._errors.show({result.solution.method: result.score.errors} if result.score else {})
         self._compared = False
+        self._solving.start(lambda _: anchor_table(result.log, result.solution), partial(self._show_diagnosis, result))
+
+    def _show_diagnosis(self, result: work.Result, diagnosis: pd.DataFrame) -> None:
+        self._diagnosis = diagnosis
+        self._table.rows = anchors.rows(result.log, self._off, diagnosis)
+        self._status.object = " ".join([self._status.object, *describe_anchors(diagnosis)[1:]])
         self.refresh()
 
     def _show_comparison(self, errors: dict[str, Floats]) -> None:
@@ -220,17 +233,17 @@ class YourData(View):
             self._moved[log.anchor_names[gesture.index]] = (gesture.x, gesture.y)
             self._solve()
         elif gesture.kind == "delete":
-            self._switch(gesture.index, "on", False)
+            self._edit_anchor(gesture.index, "on", False)
         elif gesture.kind == "tap" and self._result:
             distances = np.hypot(*(self._result.solution.positions - (gesture.x, gesture.y)).T)
             self._fix.value = int(np.nan_to_num(distances, nan=np.inf).argmin()) + 1
 
-    def _switch(self, anchor: int, _key: str, on: Any) -> None:
-        if self._reading.log and not self._refit:
+    def _edit_anchor(self, anchor: int, key: str, on: Any) -> None:
+        if self._reading.log and key == "on":
             (self._off.discard if on else self._off.add)(self._reading.log.anchor_names[anchor])
-            self._table.rows = [
-                {**each, "on": bool(on)} if i == anchor else each for i, each in enumerate(self._table.rows)
-            ]
+            self._solve()
+        elif self._diagnosis is not None and (places := anchors.mended_places(self._diagnosis, anchor)):
+            self._moved |= places
             self._solve()
 
     def _restore_anchors(self) -> None:
@@ -242,6 +255,7 @@ class YourData(View):
             tables: dict[str, Callable[[], pd.DataFrame]] = {
                 "fixes": lambda: fix_table(result.log, result.solution, result.score),
                 "links": lambda: link_table(result.log, result.solution),
+                "anchors": lambda: anchor_table(result.log, result.solution),
             }
             self._saving.start(lambda _: to_csv(tables[name]()), partial(self.visitor.bridge.download, f"{name}.csv"))
 

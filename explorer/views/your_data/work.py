@@ -97,6 +97,12 @@ def compare(result: Result, report: Report) -> dict[str, Floats]:
     return errors
 
 
+def telling_fix(solution: Solution) -> int:
+    """The one to show first: the earliest with a blocked link, or else with a position."""
+    blocked = solution.links.fix_index[solution.link_nlos > 0.9]
+    return int(blocked[0] if len(blocked) else np.isfinite(solution.positions[:, 0]).argmax())
+
+
 def as_scenario(result: Result, off: set[str], fix: int, name: str) -> Scenario:
     """The anchors and the learned channel, with the target at the chosen fix."""
     log, solution = result.log, result.solution

@@ -4,9 +4,9 @@ import numpy as np
 import pymap3d
 import pytest
 
-from engine.logs import fix_table, link_table, locate_log, read_log, read_truth, score
-from engine.logs.results import describe_score, describe_solution
-from engine.logs.sample import TAG_HEIGHT, sample_files
+from engine.logs import anchor_table, fix_table, link_table, locate_log, read_log, read_truth, score
+from engine.logs.results import describe_anchors, describe_score, describe_solution
+from engine.logs.sample import MISPLACED, TAG_HEIGHT, sample_files
 
 ROOM = [(0, 0), (6, 0), (0, 8), (6, 8)]
 
@@ -98,3 +98,5 @@ def test_the_sample_is_located_and_scored():
     assert (scored.rmse, scored.median) == pytest.approx((np.sqrt(np.mean(errors**2)), np.median(errors)))
     assert scored.median < plain.median / 2
     assert scored.coverage(0.9) == fix_table(log, solution, scored)["inside"].mean() > 0.75
+    tally, finding = describe_anchors(anchor_table(log, solution))
+    assert "7 fine, 1 misplaced" in tally and MISPLACED in finding

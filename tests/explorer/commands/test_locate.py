@@ -27,7 +27,8 @@ def test_several_files_give_one_table_that_the_truth_only_scores(rangelab, folde
     assert table["fix"].tolist() == ["001", "'@sum(1)"]
     assert table[["x", "y"]].iloc[0].tolist() == pytest.approx([EAST + 3, NORTH + 4], abs=0.02)
 
-    scored = rangelab(*arguments, "--truth", "truth.csv", "--out", "fixes.csv", "--links-out", "links.csv", cwd=folder)
+    outputs = ["--out", "fixes.csv", "--links-out", "links.csv", "--anchors-out", "verdicts.csv"]
+    scored = rangelab(*arguments, "--truth", "truth.csv", *outputs, cwd=folder)
     assert (scored.returncode, scored.stdout) == (0, "")
     saved = pd.read_csv(folder / "fixes.csv", dtype={"fix": str})
     pd.testing.assert_frame_equal(saved.drop(columns=["error", "inside"]), table)
@@ -36,6 +37,7 @@ def test_several_files_give_one_table_that_the_truth_only_scores(rangelab, folde
     assert "RMSE 35.3" in scored.stderr and "Site:" in scored.stderr
     links = pd.read_csv(folder / "links.csv", dtype=str, keep_default_na=False)
     assert links["anchor"].tolist()[:4] == ["007", "1E10", "NA", "'=cmd()"]
+    assert pd.read_csv(folder / "verdicts.csv")["verdict"].tolist() == ["cannot tell"] * 4
 
 
 @pytest.mark.parametrize(
