@@ -20,10 +20,13 @@ def exercise(scene: Scenario, methods: Iterable[str]) -> None:
 
 
 def compile_all() -> None:
+    from engine.planning import optimise
+
     first = Scenario.load("vbl-paper")
     exercise(first, reversed(first.methods))
     for name in BUILT_IN:
         exercise(Scenario.load(name), METHODS)
+    next(optimise(Scenario.load("uwb-hall")))
 
 
 if __name__ == "__main__":

@@ -2,13 +2,15 @@
 
 import base64
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import param
 from panel.custom import JSComponent
 
-from explorer.live.visitor import Visitor
 from explorer.web import web_asset
+
+if TYPE_CHECKING:
+    from explorer.live.visitor import Visitor
 
 Files = list[tuple[str, bytes]]
 MAX_FILES = 200
@@ -24,7 +26,9 @@ class Upload(JSComponent):
     _esm = web_asset("upload.js")
     _stylesheets = (web_asset("upload.css"),)
 
-    def __init__(self, visitor: Visitor, on_files: Callable[[Files], None], max_bytes: int, **parameters: Any) -> None:
+    def __init__(
+        self, visitor: "Visitor", on_files: Callable[[Files], None], max_bytes: int, **parameters: Any
+    ) -> None:
         """`on_files` gets each file's name and content; `max_bytes` is for all the files of one upload together."""
         super().__init__(max_bytes=max_bytes, **parameters)
         self._notify, self._on_files, self._limit = visitor.notify, visitor.guarded(on_files), max_bytes

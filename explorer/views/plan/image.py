@@ -7,9 +7,7 @@ from typing import Any
 import numpy as np
 import panel as pn
 import panel_material_ui as pmui
-import param
 from bokeh.models import Line, Scatter
-from panel.custom import JSComponent
 
 from engine import InputError
 from explorer.figures.backdrop import MAX_SIDE, Backdrop, Point
@@ -18,7 +16,7 @@ from explorer.live.canvas import Canvas
 from explorer.live.visitor import Visitor
 from explorer.views.plan.widgets import button, buttons
 from explorer.views.scene_map import SceneMap, extent
-from explorer.web import web_asset
+from explorer.widgets.image_chooser import ImageChooser
 from explorer.widgets.text import text
 
 _STEPS = (
@@ -26,19 +24,6 @@ _STEPS = (
     "Now click the second point.",
     "Type their distance and, unless it is the origin, the first point’s x and y.",
 )
-
-
-class _Chooser(JSComponent):
-    side = param.Integer(default=MAX_SIDE)
-
-    _esm = web_asset("plan_image.js")
-    _stylesheets = (web_asset("upload.css"),)
-
-    def __init__(self, receive: Callable[[dict[str, Any]], None]) -> None:
-        super().__init__(sizing_mode="stretch_width", margin=(4, 14))
-        self._handle_msg = receive
-        # This class is made after pages have loaded, and Panel would describe it to the first visitor's browser only.
-        type(self)._data_model__initialized = False
 
 
 class PlanImage(pn.viewable.Viewer):
@@ -57,7 +42,7 @@ class PlanImage(pn.viewable.Viewer):
         ]
         self._form = buttons(*self._numbers, button(visitor, "Set the scale", self._scale, variant="contained"))
         self._buttons = buttons(button(visitor, "Scale again", self._begin), button(visitor, "Remove", self._remove))
-        chooser = _Chooser(visitor.guarded(self._receive))
+        chooser = ImageChooser(visitor.guarded(self._receive), MAX_SIDE)
         self._layout = pn.Column(chooser, self._hint, self._form, self._buttons, sizing_mode="stretch_width")
         self._pick(None)
 
