@@ -17,6 +17,15 @@ from explorer.writing import to_csv
 
 FORMATS = {"svg": "SVG", "pdf": "PDF", "png": "PNG", "csv": "Its numbers, as CSV"}
 _BUTTON = {"textTransform": "none", "color": "white", "whiteSpace": "nowrap", "fontSize": "0.875rem", "minWidth": 0}
+_ICON_WHEN_NARROW = {
+    **_BUTTON,
+    "@media (max-width: 1050px)": {
+        "fontSize": 0,
+        "& .MuiButton-startIcon": {"m": 0},
+        "& .MuiIcon-root": {"fontSize": "20px !important"},
+        "p": 1,
+    },
+}
 _BAR = {"background": "none", "color": "white", "boxShadow": "none", "& .MuiButton-root": _BUTTON}
 
 
@@ -33,7 +42,8 @@ class Header:
         )
         buttons = [
             pmui.Button(
-                label=label, icon=icon, description=f"{label}: {about}", variant="text", size="small", sx=_BUTTON,
+                label=label, icon=icon, description=f"{label}: {about}", variant="text", size="small",
+                sx=_ICON_WHEN_NARROW,
                 margin=(0, 4), align="center", on_click=visitor.guarded(lambda _event, action=action: action()),
             )
             for label, icon, about, action in [

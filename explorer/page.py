@@ -24,6 +24,7 @@ _FRAME = {
     "& .MuiAppBar-root": {"boxShadow": "none", "background": "#24507f", "color": "white"},
     "& .MuiAppBar-root .MuiIconButton-root": {"color": "white"},
     "& .MuiToolbar-root": {"minHeight": "48px !important", "m": 0, "px": 1.5},
+    "& .MuiAppBar-root .MuiToolbar-root > .MuiBox-root:last-of-type": {"minWidth": 0, "overflowX": "auto"},
     "& .title": {"fontSize": "1.3rem", "fontWeight": 700, "mr": 2, "whiteSpace": "nowrap"},
 }
 _TABS = {"minHeight": 40, "& .MuiTab-root": {"minHeight": 40, "py": 0, "textTransform": "none", "fontSize": "0.95rem"}}
@@ -61,7 +62,11 @@ class Page:
         store.param.watch(visitor.guarded(self._refresh), _SHOWN_AS)
         store.param.watch(self._project, "projector")
         store.param.watch(self._write_address, ["moving", *links.Link.model_fields])
-        visitor.bridge.handlers.update(address=self._follow_address, undo=lambda _: store.undo(), resume=self._resume)
+        visitor.bridge.handlers.update(
+            address=lambda address: pn.state.onload(lambda: visitor.soon(self._follow_address, address)),
+            undo=lambda _: store.undo(),
+            resume=self._resume,
+        )
 
     def _open_tab(self, *_events: Any) -> None:
         key = self._store.tab

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from bokeh.document import Document
+from panel.io import unlocked
 
 from engine import InputError, Scenario
 from explorer.state import Store
@@ -19,13 +20,16 @@ class Visitor:
         self.bridge = Bridge()
         self.store = Store(scene, self.notify)
         self.gone = False
+        self.loaded = False  # until the browser has drawn the page, Panel drops changes to it
+        document.on_event("document_ready", lambda _event: setattr(self, "loaded", True))
+        self._loop = document.session_context.server_context.application_context.io_loop
         document.on_session_destroyed(self._leave)
 
     @property
     def connected(self) -> bool:
         """Unlike `gone`, this changes the moment a tab closes."""
         session = getattr(self.document.session_context, "session", None)
-        return session is not None and session.connection_count > 0
+        return self.loaded and session is not None and session.connection_count > 0
 
     def notify(self, text: str) -> None:
         """Show a short message, as text."""
@@ -35,10 +39,12 @@ class Visitor:
         """The action as a callback that explains its errors to the visitor."""
 
         def callback(*arguments: Any) -> None:
-            try:
-                action(*arguments)
-            except Exception as error:
-                self.explain(error)
+            # One message for all its changes. Sent apart, Panel's would overtake Bokeh's, on which they may depend.
+            with unlocked():
+                try:
+                    action(*arguments)
+                except Exception as error:
+                    self.explain(error)
 
         return callback
 
@@ -51,8 +57,13 @@ class Visitor:
 
     def soon(self, action: Callable[..., Any], *arguments: Any) -> None:
         """From any thread: run the action where it may change the page."""
-        if not self.gone:
-            self.document.add_next_tick_callback(lambda: self.guarded(action)(*arguments))
+
+        def schedule() -> None:
+            if not self.gone:
+                self.document.add_next_tick_callback(lambda: self.guarded(action)(*arguments))
+
+        # By way of the event loop: a callback that another thread adds while Panel holds the document can be lost.
+        self._loop.add_callback(schedule)
 
     def _leave(self, _context: Any) -> None:
         self.gone = True

@@ -13,9 +13,7 @@ from explorer.views.geometry_tables import GeometryTables
 from explorer.views.scales import CHANNEL, CHOICES, ESTIMATORS, MAIN, SWITCHES, change_for, scales, value_of
 from explorer.widgets.text import text
 
-_SMALL_TEXT = {"& .MuiFormLabel-root, & .MuiTypography-root, & input": {"fontSize": "0.85rem"}}
 _SLIDER = {
-    **_SMALL_TEXT,
     "& .MuiFormLabel-root": {
         "fontSize": "0.85rem",
         "maxWidth": "none",
@@ -28,8 +26,8 @@ _SLIDER = {
 _TWO_COLUMNS = """
 .MuiFormGroup-root { display: grid !important; grid-template-columns: 1fr 1fr; }
 .MuiFormControlLabel-root { margin-right: 0 !important; white-space: nowrap; }
-.MuiTypography-root, .MuiFormLabel-root { font-size: 0.85rem !important; }
 """
+_SMALL_LABELS = ".MuiTypography-root, .MuiFormLabel-root { font-size: 0.85rem !important; }"
 
 
 class Controls(pn.viewable.Viewer):
@@ -61,10 +59,12 @@ class Controls(pn.viewable.Viewer):
                 label=CHOICES[key], options=options, description=about, **{**common, "margin": (8, 14)}
             )
         elif key in SWITCHES:
-            widget = pmui.Switch(label=SWITCHES[key], sx=_SMALL_TEXT, **common)
+            widget = pmui.Switch(label=SWITCHES[key], stylesheets=[_SMALL_LABELS], **common)
         else:
             labelled = {method.label: method.name for method in METHODS.values()}
-            widget = pmui.CheckBoxGroup(label="Methods", options=labelled, stylesheets=[_TWO_COLUMNS], **common)
+            widget = pmui.CheckBoxGroup(
+                label="Methods", options=labelled, stylesheets=[_TWO_COLUMNS, _SMALL_LABELS], **common
+            )
         widget.param.watch(lambda event: self._edit(key, event.new, settled=key not in self._scales), "value")
         return widget
 

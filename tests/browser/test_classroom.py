@@ -42,7 +42,7 @@ def drags(app):
 
 
 def test_a_reload_and_a_dropped_connection_lose_nothing_and_visitors_stay_apart(visit):
-    app = visit(Scenario.load("vbl-paper").replace(name="Mine", seed=7), axis="k", show_circles=True)
+    app = visit(Scenario.load("vbl-paper").replace(name="Mine", seed=7, k=3), axis="k", show_circles=True)
     drags(app)
     state = app.link
     assert visit().link.scene == Scenario.load("vbl-paper")
@@ -53,6 +53,7 @@ def test_a_reload_and_a_dropped_connection_lose_nothing_and_visitors_stay_apart(
     app.page.reload()
     app.wait(f"window.Bokeh?.documents[0] && {MODEL}('anchors').data.y?.[3] == {state.scene.anchors[3].y}")
     expect(app.page.get_by_text("RMSE against K")).to_be_visible()
+    expect(app.page.get_by_role("slider", name="Ranges per")).to_have_value("3")
     assert app.link == state
 
     app.page.evaluate("window.dropped = window.socket; dropped.close(4000)")
