@@ -28,6 +28,7 @@ class Link(Model):
     show_truth: bool = True
     show_circles: bool = False
     dark: bool = False
+    choices: dict[str, bool | str | list[str]] = Field(default_factory=dict, max_length=50)
 
 
 def encode(**state: Any) -> str:

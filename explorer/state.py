@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import param
@@ -24,6 +25,7 @@ class Store(param.Parameterized):
     show_truth = param.Boolean(default=True)
     show_circles = param.Boolean(default=False)
     dark = param.Boolean(default=False)
+    choices = param.Dict(default={}, doc="The values of tabs’ own widgets; see `remember`.")
 
     def __init__(self, scene: Scenario, notify: Callable[[str], None]) -> None:
         super().__init__(scene=scene, origin=scene)
@@ -61,6 +63,21 @@ class Store(param.Parameterized):
             return
         self._settled, origin = self._history.pop()
         self._change(self._settled, origin, settled=True)
+
+    def remember(self, key: str, widget: Any) -> None:
+        """Keep a widget's value in the link."""
+
+        def restore(*_events: Any) -> None:
+            with suppress(ValueError):  # a link may name an option that is no longer offered
+                widget.value = self.choices.get(key, initial)
+
+        def keep(event: Any) -> None:
+            self.choices = {**self.choices, key: event.new}
+
+        initial = widget.value
+        restore()
+        self.param.watch(restore, "choices")
+        widget.param.watch(keep, "value")
 
     def _change(self, scene: Scenario, origin: Scenario, settled: bool) -> None:
         if settled and scene != self._settled:

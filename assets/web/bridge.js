@@ -6,11 +6,32 @@ const make = (tag, properties, ...children) => {
   return element
 }
 
+const usualSizes = new WeakMap()
+
+// Thicker lines, larger markers and larger numbers in every figure, in this browser only.
+function enlarge(page, on) {
+  for (const part of page.all_models) {
+    if (on == usualSizes.has(part)) continue
+    const larger = {}
+    for (const key of ["size", "line_width", "y_offset"]) {
+      if (typeof part[key]?.value == "number") larger[key] = {value: 1.7 * part[key].value}
+    }
+    if (part.type == "Text") larger.text_font_size = {value: "18px"}
+    if (part.type.endsWith("Axis")) Object.assign(larger, {major_label_text_font_size: "17px", axis_label_text_font_size: "19px"})
+    const usual = usualSizes.get(part)
+    if (on) usualSizes.set(part, Object.fromEntries(Object.keys(larger).map((key) => [key, part[key]])))
+    else usualSizes.delete(part)
+    part.setv(usual ?? larger, {sync: false})
+  }
+}
+
 export function render({model, el, view}) {
   const notices = make("div", {className: "notices", role: "status", popover: "manual"})
   const offline = make("dialog", {oncancel: (event) => event.preventDefault()}, "The connection dropped. Your scene is safe; reconnecting…")
   el.append(notices, offline)
+  const page = view.model.document
   let retry = null
+  let enlarging = null
 
   const actions = {
     address({text}) {
@@ -43,10 +64,9 @@ export function render({model, el, view}) {
     },
     projector({on}) {
       document.documentElement.style.fontSize = on ? "135%" : ""
-      document.body.style.setProperty("--bokeh-font-size", on ? "22px" : "")
-      for (const plot of Bokeh.index.query((each) => each.model.type == "Figure")) {
-        for (const part of plot.views()) part.model.change.emit() // text is measured again
-      }
+      clearInterval(enlarging)
+      enlarge(page, on)
+      if (on) enlarging = setInterval(() => enlarge(page, on), 500) // tabs bring new figures
     },
     resumed() {
       clearInterval(retry)
@@ -67,7 +87,6 @@ export function render({model, el, view}) {
   })
 
   // The same session is best, as it still holds the uploads. Failing that, the address holds the scene.
-  const page = view.model.document
   page.on_event("client_reconnected", () => model.send_msg({kind: "resume"}))
   page.on_event("connection_lost", () => {
     if (retry != null) return

@@ -13,7 +13,7 @@ from explorer.arguments import (
     parse_value,
     split_names,
 )
-from explorer.progress import note, progress_bar
+from explorer.progress import note, run_study
 from explorer.writing import to_csv, write
 
 if TYPE_CHECKING:
@@ -35,22 +35,15 @@ def coverage(
     out: OutOption = None,
 ) -> None:
     """Run the RSPB paper's study of bootstrap intervals under outliers, as CSV. Ctrl-C keeps the finished points."""
-    from engine.studies.chunks import Interrupted
     from engine.studies.coverage import PAPER_LEVELS, coverage_study
-    from engine.studies.executors import WorkersLost
 
     levels = PAPER_LEVELS if contamination is None else map(parse_value, split_names(contamination))
     names = None if bootstraps is None else split_names(bootstraps)
     check_writable(out)
-    try:
-        with progress_bar("Trials") as report:
-            table = coverage_study(levels, trials, names, seed, jobs, scheduler, report)
-    except (Interrupted, WorkersLost) as stop:
-        note(f"Stopped early. Finished points kept: {stop.table['contamination'].nunique()}.")
-        if len(stop.table):
-            _deliver(stop.table, out)
-        raise stop if isinstance(stop, WorkersLost) else typer.Exit(130) from None
-    _deliver(table, out)
+    run_study(
+        lambda report: coverage_study(levels, trials, names, seed, jobs, scheduler, report),
+        lambda table: _deliver(table, out),
+    )
 
 
 def _deliver(table: "pd.DataFrame", out: "Path | None") -> None:

@@ -26,7 +26,6 @@ from explorer.live.visitor import Visitor
 from explorer.web import web_asset
 
 Stroke = Literal["pan", "place", "pick", "line", "box"]
-PROJECTOR_SCALE = 1.8
 
 
 @dataclass(frozen=True)
@@ -57,12 +56,9 @@ class Canvas:
         zoom = WheelZoomTool(zoom_on_axis=False, speed=0.001)
         self.figure.toolbar.update(tools=[zoom], active_scroll=zoom)
 
-        self._store = visitor.store
         self._key = self.figure.id
         self._handles: list[str] = []
         self._layers: list[tuple[str, GlyphRenderer, Any]] = []
-        self._scaled: list[tuple[Glyph, str, float]] = []
-        self._store.param.watch(lambda _: self._scale(), "projector")
         self.feed.listeners[self._key] = lambda message: on_gesture(_gesture(message))
 
         for layer in ("box", "input"):
@@ -95,11 +91,6 @@ class Canvas:
         """
         renderer = self._sketch(layer, glyph, source_name, "overlay" if handle else level)
         self._layers.append((layer, renderer, legend))
-        for size in ("size", "line_width", "y_offset"):
-            if isinstance(value := getattr(glyph, size, None), int | float) and value:
-                self._scaled.append((glyph, size, value))
-        if self._store.projector:
-            self._scale()
         if handle:
             self._handles.append(layer)
             self.stroke(self._stroke)
@@ -146,10 +137,6 @@ class Canvas:
         columns = [field for field in fields if isinstance(field, str) and field.isidentifier()]
         source = self.feed.source(layer, columns, source_name)
         return self.figure.add_glyph(source, glyph, level=level)
-
-    def _scale(self) -> None:
-        for glyph, size, value in self._scaled:
-            setattr(glyph, size, value * (PROJECTOR_SCALE if self._store.projector else 1))
 
 
 def _metric_figure(x_range: Range1d, y_range: Range1d, **options: Any) -> figure:

@@ -53,5 +53,6 @@ def _styled(kind: str, parameters: dict[str, Any]) -> dict[str, Any]:
         "css_classes": [kind],
         "stylesheets": [web_asset("layout.css")],
         "sizing_mode": "stretch_both",
+        "min_width": 1,  # or Panel adds up the content's widths, and nothing wraps
         **parameters,
     }

@@ -1,7 +1,4 @@
-"""Sweeps, curves and saved figures: wall time, scaling over workers, and memory. Run it on a quiet machine.
-
-`python tests/benchmarks/sweeps.py reproduce` also times all twelve figures, which takes a minute or two more.
-"""
+"""Sweeps, curves and saved figures: wall time, scaling over workers, and memory. Run it on a quiet machine."""
 
 import subprocess
 import sys
@@ -13,6 +10,7 @@ import holoviews as hv
 from engine import Scenario, sweep
 from explorer.figures.curves import curves
 from explorer.figures.saving import figure_bytes
+from tests.benchmarks.processes import command
 
 SCENE = Scenario.load("vbl-paper")
 NINE_POINTS = {"u": range(0, 201, 25)}
@@ -26,22 +24,10 @@ start = time.perf_counter()
 sweep(scene, {"u": range(0, 201, 25)}, int(sys.argv[1]), jobs=int(sys.argv[2]))
 print(time.perf_counter() - start)
 """
-# A child's peak memory starts at its parent's, so the parent must be small.
-LAUNCHER = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-subprocess.run([sys.executable, "-m", "explorer", *sys.argv[1:]], capture_output=True, check=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
-"""
 
 
 def in_python(trials, jobs):
     return float(subprocess.check_output([sys.executable, "-c", SCRIPT, str(trials), str(jobs)]))
-
-
-def command(words):
-    """Seconds from start to exit, and the peak memory in MB."""
-    return tuple(map(float, subprocess.check_output([sys.executable, "-c", LAUNCHER, *words.split()]).split()))
 
 
 def cpu_ms(action, repeats=5):
@@ -82,9 +68,8 @@ def rows():
     yield "The same, 9 × 2,000, one and two workers", f"{one:.1f} s, {two:.1f} s: {one / two:.2f}×"
     few, many = (command(f"sweep vbl-paper --methods em --trials {trials}")[1] for trials in (1000, 100_000))
     yield "Peak memory at 1,000 and 100,000 trials of one method", f"{few:.0f} MB, {many:.0f} MB"
-    if "reproduce" in sys.argv:
-        with tempfile.TemporaryDirectory() as folder:
-            yield "`rangelab reproduce`", "{:.0f} s, {:.0f} MB".format(*command(f"reproduce --out {folder}"))
+    with tempfile.TemporaryDirectory() as folder:
+        yield "`rangelab reproduce`", "{:.0f} s, {:.0f} MB".format(*command(f"reproduce --out {folder}"))
 
 
 def main():

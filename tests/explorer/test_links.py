@@ -19,6 +19,7 @@ def test_a_version_1_link_opens_whole():
     """The fixture is never rewritten: every later release must read it."""
     scene = Scenario.load(FIXTURES / "scenario-v1.json")
     view = {"answered": True, "projector": True, "show_truth": False, "show_circles": True, "dark": True}
+    view["choices"] = {"plan.layer": "clear_links", "bootstraps.shown": ["rspb", "frb"]}
     expected = links.Link(scene=scene, pinned=scene.replace(k=1), tab="lessons", axis="k", lesson="8-repeats", **view)
     assert links.decode(STORED) == expected
 

@@ -37,7 +37,8 @@ class Bootstraps(View):
         self._chosen = pmui.CheckBoxGroup(
             label="Bootstraps", options=names, value=[*BOOTSTRAPS], inline=False, **common
         )
-        for widget in (self._method, self._chosen):
+        for key, widget in [("bootstraps.method", self._method), ("bootstraps.shown", self._chosen)]:
+            self.store.remember(key, widget)
             widget.param.watch(visitor.guarded(lambda _: self.refresh()), "value")
         sections: dict[str, Any] = {
             "Channel": partial(Controls, self.store, CHANNEL),
@@ -54,7 +55,8 @@ class Bootstraps(View):
             columns="100%",
             rows="minmax(0, 7fr) minmax(0, 4fr)",
         )
-        self._layout.stylesheets = [*self._layout.stylesheets, _TALL_WHEN_STACKED]
+        [tracks] = self._layout
+        tracks.stylesheets = [*tracks.stylesheets, _TALL_WHEN_STACKED]
 
     def __panel__(self) -> pn.Column:
         return self._layout

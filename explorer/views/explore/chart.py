@@ -21,7 +21,7 @@ class Chart:
         self._axis = store.axis
         self._changed = hv.streams.Counter()
         plot = pn.pane.HoloViews(
-            hv.DynamicMap(lambda counter: self._live(), streams=[self._changed]),
+            hv.DynamicMap(lambda counter: self._element(None).opts(responsive=True), streams=[self._changed]),
             sizing_mode="stretch_both", linked_axes=False, margin=(0, 8, 0, 0),
         )  # fmt: skip
         self._plot = pn.Column(plot, sizing_mode="stretch_both")
@@ -37,15 +37,11 @@ class Chart:
             description="Pin or unpin scene A: keep this scene, change it, and compare.", **small,
         )  # fmt: skip
         store.param.watch(lambda event: setattr(pin, "label", "Unpin A" if event.new else "Pin as A"), "pinned")
-        store.param.watch(self._redraw, "projector")
         self._veil = text("Make your prediction first. The curves appear with the answer.", visible=False)
         self.card = card("Many draws", self._veil, self._plot, tools=[axis, pin])
 
     def show(self, studies: list[Study]) -> None:
         self._axis, self._tables = studies[0].axis, [study.table() for study in studies]
-        self._redraw()
-
-    def _redraw(self, *_events: Any) -> None:
         self._changed.event(counter=self._changed.counter + 1)
 
     def dim(self, stale: bool) -> None:
@@ -56,13 +52,6 @@ class Chart:
 
     def figure(self) -> Any:
         return hv.render(self._element("right"), backend="bokeh")
-
-    def _live(self) -> hv.Element:
-        def thicken(plot: Any, _element: hv.Element) -> None:
-            plot.handles["lines"].glyph.line_width = 4 if self._store.projector else 2
-
-        element = self._element(None)
-        return element.opts(responsive=True, hooks=[*element.opts.get("plot").kwargs["hooks"], thicken])
 
     def _element(self, legend: Any) -> hv.Element:
         table, pinned = [*self._tables, None][:2]

@@ -46,6 +46,8 @@ class Chart:
         plot.axis.axis_label_text_font_style = "normal"
         corners = Scatter(**AT, fill_color=None, line_color=None)
         extent = plot.add_glyph(source(self.extent, ["x", "y"]), corners, tags=[DECORATION])
+        if not len(extent.data_source.data["x"]):  # until the first picture, or Bokeh complains that it has no range
+            extent.data_source.data = {"x": [0, 1], "y": [0, 1]}
         plot.x_range, plot.y_range = (DataRange1d(renderers=[extent], range_padding=0.08) for _ in range(2))
         for layer, glyph, legend in self.layers:
             columns = _COLUMNS.get(type(glyph), ["x", "y"])

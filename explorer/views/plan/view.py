@@ -39,6 +39,8 @@ class Plan(View):
         self._along_walls = pmui.Switch(
             label="Only along walls and the outline", size="small", margin=(4, 14), sx=_SMALL
         )
+        self.store.remember("plan.along_walls", self._along_walls)
+        self.store.remember("plan.layer", self._map.layer)
         self._starters = buttons(
             make("Optimise", partial(self._search, sizing=False), variant="contained", icon="auto_fix_high"),
             make("How many anchors?", partial(self._search, sizing=True)),
