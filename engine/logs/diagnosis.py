@@ -45,7 +45,7 @@ def diagnose(log: Log, solution: Solution) -> pd.DataFrame:
         for mend in mends:
             for anchor, finding in _findings(mend, log, site).items():
                 rows[anchor] |= finding
-    for anchor in np.flatnonzero(counts == 0):
+    for anchor in np.flatnonzero(counts == 0).tolist():
         rows[anchor] = {"anchor": names[anchor], "fixes": 0, "verdict": "not heard", "note": "It has no ranges."}
     table = pd.DataFrame(rows, columns=_COLUMNS).astype({"verdict": object, "note": object, "swapped_with": object})
     return table.fillna({"verdict": "cannot tell", "note": "No fix could be located.", "swapped_with": ""})

@@ -68,7 +68,7 @@ def blocked_shares(site: Site, fixes: Ints) -> Floats:
     blocked, heard = np.zeros((2, len(site.log.anchors)))
     for fix in fixes.tolist():
         index = links.anchor_index[links.of_fix(fix)]
-        blocked[index] += solver.solve(fix).link_nlos
+        blocked[index] += np.asarray(solver.solve(fix).link_nlos)
         heard[index] += 1
     return blocked / np.where(heard, heard, np.nan)
 

@@ -60,7 +60,7 @@ class ScaledLog:
     @cached_property
     def _signatures(self) -> Floats:
         count = len(self.links.starts) - 1
-        return np.array([np.bincount(self.links.fix_index, self.values**power, count) for power in (2, 1)]).round(9)
+        return np.array([np.bincount(self.links.fix_index, self.values**n, count) for n in (2, 1)], float).round(9)
 
 
 def _tamed(links: Links, leeway: float) -> Floats:

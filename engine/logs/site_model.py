@@ -143,7 +143,7 @@ def link_effects(circles: Floats, terms: Floats, cells: Floats, mode: Floats) ->
             for part in range(3):
                 on_knots[knot, part] += (1 - above) * parts[part]
                 on_knots[knot + 1, part] += above * parts[part]
-            lowest, highest = min(lowest, knot), max(highest, knot + 1)
+            lowest, highest = min(lowest, int(knots[c])), max(highest, int(knots[c]) + 1)
         total = 0.0
         for k in range(lowest, highest + 1):
             total += on_knots[k, 0] * terms[i, k, SUSPECT]

@@ -55,10 +55,10 @@ def locate_log(
 def _learn(log: ScaledLog, height: float | None, progress: Progress) -> Site:
     site = learn_site_and_height(log, progress) if height is None else learn_site(log, height, False, progress)
     extent = math.hypot(*np.ptp(log.anchors[np.unique(log.links.anchor_index), :2], axis=0)) * log.unit
-    if site.clear_std > 3 * extent:
+    if site.clear_std > 3 * extent or site.wild_share > 0.5:
         raise InputError(
-            f"The ranges disagree by about {site.clear_std:.3g} m, and the anchors span only {extent:.3g} m. "
-            "If the ranges are not in metres, name their unit with --unit."
+            f"No position fits most of these ranges, of about {np.median(log.links.values):.4g} m, to anchors that "
+            f"span {extent:.4g} m. If the ranges are not in metres, name their unit with --unit."
         )
     return site
 

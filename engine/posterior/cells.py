@@ -85,9 +85,16 @@ def log_evidence(cells: Floats) -> float:
     return float(cells[LOG_DENSITY, 0] - math.log(cells[WEIGHT, 0] / cells[AREA, 0]))
 
 
+@kernel
 def log_posterior(circles: Floats, tables: Floats, prior: Floats, points: Floats) -> Floats:
     """At points (2, n), on the scale of the cells' LOG_DENSITY."""
-    return look_up_all(circles, tables, points).sum(axis=0) + _log_prior.py_func(prior, *points)  # type: ignore[attr-defined]
+    terms, totals = look_up_all(circles, tables, points), np.empty(points.shape[1])
+    for p in range(len(totals)):
+        totals[p] = _log_prior(prior, points[0, p], points[1, p])
+    for i in range(len(circles)):
+        for p in range(len(totals)):
+            totals[p] += terms[i, p]
+    return totals
 
 
 @kernel

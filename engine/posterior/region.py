@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Bools, Floats
 from engine.regions import Region
 
-_GRID = 90  # lines each way on which an outline is traced
+_MARKS = 18  # an outline is traced on about three times as many grid lines each way
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +50,7 @@ class DensityRegion(Region):
         weights, areas = self.weights[order], self.areas[order]
         return -self.log_densities[order], weights.cumsum() - weights / 2, areas.cumsum() - areas / 2
 
-    def _grid(self, near: Floats) -> tuple[Floats, Floats]:
+    def _grid(self, near: Bools) -> tuple[Floats, Floats]:
         """Radii and angles, dense where the points are. The angles start in the widest gap between the points."""
         x, y = (self.points[near] - self.pole).T
         angles = np.sort(np.arctan2(y, x))
@@ -59,7 +59,7 @@ class DensityRegion(Region):
         radii = np.hypot(x, y)
         outer = 2 * radii.max() + np.sqrt(self.areas[near].max())
         turns = _lines_through((angles - seam) % (2 * np.pi), 2 * np.pi)
-        return _lines_through(radii, outer), seam + np.union1d(turns, np.linspace(0, 2 * np.pi, 49))
+        return _lines_through(radii, outer), seam + np.union1d(turns, np.linspace(0, 2 * np.pi, 37))
 
     def _to_plane(self, radii: Floats, angles: Floats) -> Floats:
         return self.pole + np.column_stack([(radii * np.cos(angles)).ravel(), (radii * np.sin(angles)).ravel()])
@@ -67,10 +67,10 @@ class DensityRegion(Region):
 
 def _lines_through(values: Floats, end: float) -> Floats:
     """Grid lines from 0 to `end` that follow the values, with a margin round each cluster of them."""
-    marks = np.unique(np.quantile(values, np.linspace(0, 1, _GRID // 3), method="nearest"))
-    step = 2 * np.median(np.diff(marks)) if len(marks) > 1 else end / 100
+    marks = np.unique(np.sort(values)[np.arange(_MARKS + 1) * (len(values) - 1) // _MARKS])
+    step = np.median(np.diff(marks)) if len(marks) > 1 else end / 100
     marks = np.concatenate([[0], marks, [end]])
-    margins = step * 3.0 ** np.arange(3)
+    margins = step * 3.0 ** np.arange(4)
     gap, margin = np.nonzero(np.diff(marks)[:, None] > 3 * margins)
     marks = np.unique(np.concatenate([marks, marks[gap] + margins[margin], marks[gap + 1] - margins[margin]]))
     return np.interp(np.arange(3 * len(marks) - 2) / 3, np.arange(len(marks)), marks)

@@ -110,10 +110,11 @@ def test_the_site_makes_a_scenario():
     assert (scene.los_std, scene.u**0.5, scene.nlos_ratio) == pytest.approx((0.05, 0.1, 0.2), rel=0.25)
 
 
-def test_millimetres_taken_as_metres_are_refused():
-    log, _ = simulate_log(ROOM, fixes=30)
+@pytest.mark.parametrize("factor", [1000, 0.001])
+def test_ranges_in_another_unit_are_refused(factor):
+    log, _ = simulate_log(fixes=60)
     with pytest.raises(InputError, match="--unit"):
-        locate_log(replace(log, values=1000 * log.values))
+        locate_log(replace(log, values=factor * log.values))
 
 
 @pytest.mark.parametrize(
