@@ -3,15 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from engine.arrays import Floats
+from engine.validation import Model
 
 Bootstrap = Literal["rspb", "classical", "stratified", "stratified-improved", "ifb", "ifb-improved", "frb"]
-
-
-class Model(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class Channel(Model):

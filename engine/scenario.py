@@ -63,7 +63,7 @@ class Layout:
     walls: Floats  # (W, 4)
 
 
-class Scenario(Options, Channel, Model):
+class Scenario(Options, Channel):
     version: int = Field(default=VERSION, ge=1)
     name: str = Field(default="Untitled", max_length=200)
     anchors: tuple[Anchor, ...] = Field(min_length=1, max_length=500)

@@ -1,6 +1,6 @@
 """Robust regression against R's robustbase, the locator's cost, and its accuracy on the RSPB paper's scene.
 
-Run `python tests/benchmarks/robust.py`. The comparison needs Rscript with robustbase (Debian's r-cran-robustbase).
+Run `python -m tests.benchmarks.robust`. The comparison needs Rscript with robustbase (Debian's r-cran-robustbase).
 """
 
 import shutil
