@@ -86,7 +86,7 @@ def _by_tag_and_time(table: Table, log: MeasuredLog, points: Floats, times: Floa
     matched = np.full((len(log.fix_names), 2), np.nan)
     for name, rows in pd.Series(times).dropna().sort_values().groupby(pd.Series(tags)):
         own = np.array([not several or fix.startswith(f"{name}/") for fix in log.fix_names])
-        matched[own] = _by_time(log.periods[own], points[rows.index], rows.to_numpy(np.float64))
+        matched[own] = _by_time(log.periods[own], points[rows.index], np.asarray(rows, np.float64))
     return matched
 
 

@@ -72,7 +72,7 @@ def _sample(log: Log) -> list[tuple[np.ndarray, Floats, Floats]]:
     for _, ranges in links.groupby(level=0):
         anchors = ranges.index.get_level_values(1).to_numpy()[:8]
         if (places[anchors] != places[anchors[0]]).any():
-            fixes.append((places[anchors] - places[anchors[0]], heights[anchors], ranges.to_numpy(np.float64)[:8]))
+            fixes.append((places[anchors] - places[anchors[0]], heights[anchors], np.asarray(ranges, np.float64)[:8]))
     return fixes
 
 
