@@ -52,13 +52,7 @@ class Errors:
             if len(each)
         ]
         self._table = pd.concat(parts).query("error > 0") if parts else pd.DataFrame()
-        self._scores.rows = [
-            {"mark": "●", "colour": style_of(method).colour, "method": METHODS[method].label}
-            | {"rmse": f"{np.sqrt(np.mean(each**2)):.3g}", "median": f"{np.median(each):.3g}"}
-            | {"note": f"without {most - len(each):,} unsolved" if len(each) < most else ""}
-            for method, each in known.items()
-            if len(each)
-        ]
+        self._scores.rows = [_scores(method, each, most) for method, each in known.items()]
         self._changed.event(counter=self._changed.counter + 1)
 
     def figure(self) -> Any:
@@ -66,3 +60,10 @@ class Errors:
 
     def _element(self, legend: Any) -> hv.Element:
         return curves(self._table, "error", "share", labels=_LABELS, log_x=True, y_limits=(0, 1.02), legend=legend)
+
+
+def _scores(method: str, errors: Floats, most: int) -> dict[str, str]:
+    row = {"mark": "●", "colour": style_of(method).colour, "method": METHODS[method].label}
+    if len(errors):
+        row |= {"rmse": f"{np.sqrt(np.mean(errors**2)):.3g}", "median": f"{np.median(errors):.3g}"}
+    return row | {"note": f"{most - len(errors):,} unsolved" if len(errors) < most else ""}

@@ -18,7 +18,7 @@ from explorer.figures.style import BLOCKED
 from explorer.live.canvas import Gesture
 from explorer.live.visitor import Visitor
 from explorer.live.work import Job, Latest
-from explorer.views.base import View, card, grid
+from explorer.views.base import View, card, row
 from explorer.views.your_data import anchors, work
 from explorer.views.your_data.errors import Errors
 from explorer.views.your_data.inputs import FIELD, Inputs, number
@@ -102,28 +102,21 @@ class YourData(View):
         overview, close_up = (
             pn.pane.Bokeh(each.figure, margin=0) for each in (self._maps.overview, self._maps.close_up)
         )
-        self._result_cards = [
-            card("Fixes (m)", overview, text(_KEY, "hint", margin=(0, 10, 4, 10)), tools=[self._restore]),
-            card("One fix (m)", close_up, self._caption, tools=[self._fix]),
-            card("Anchors", self._table),
-            self._errors.card,
+        fixes = card("Fixes (m)", overview, text(_KEY, "hint", margin=(0, 10, 4, 10)), tools=[self._restore])
+        self._result_rows = [
+            _side_by_side(410, fixes, card("One fix (m)", close_up, self._caption, tools=[self._fix])),
+            _side_by_side(345, card("Anchors", self._table), self._errors.card),
         ]
-        self._file_cards = [self._inputs.card, card("Notes", self._notes)]
-        for each, height in zip([*self._result_cards, *self._file_cards], [410, 410, 345, 345, 260, 260], strict=True):
-            each.param.update(sizing_mode="stretch_width", height=height, margin=0)
-        cards = grid(*self._result_cards, *self._file_cards, columns="repeat(2, minmax(0, 1fr))", rows="auto")
-        cards.param.update(
-            sizing_mode="stretch_width", styles={**cards.styles, "grid-auto-rows": "auto", "min-height": "0"}
-        )
-        return pn.Column(self._status, cards, sizing_mode="stretch_width")
+        self._file_row = _side_by_side(260, self._inputs.card, card("Notes", self._notes))
+        return pn.Column(self._status, *self._result_rows, self._file_row, sizing_mode="stretch_width", min_width=1)
 
     # Reading and solving
 
     def _read(self) -> None:
         self._reading = work.Reading()
         self._begin("Reading…")
-        for each in self._file_cards:  # one's own files are checked before their fixes are trusted
-            each.styles = {"order": "0" if self._inputs.is_sample else "-1"}
+        # One's own files come first: they are checked before their fixes are trusted.
+        self._file_row.styles = {"order": "0" if self._inputs.is_sample else "-1"}
         try:
             job = partial(work.read, self._inputs.files, self._inputs.options())
         except InputError as error:
@@ -164,13 +157,13 @@ class YourData(View):
         self._set_current(False)
 
     def _set_current(self, current: bool) -> None:
-        for each in self._result_cards:
+        for each in self._result_rows:
             each.styles = {"opacity": "1" if current else "0.45", "transition": "opacity 0.2s 0.2s"}
         for button in self._actions:
             button.disabled = not current
 
     def _say(self, status: str, problem: bool = False) -> None:
-        styles = {"color": BLOCKED if problem else "inherit", "font-weight": "700" if problem else "400"}
+        styles = {"color": BLOCKED if problem else "inherit", "font-weight": "700" if problem else "400", "order": "-2"}
         self._status.param.update(object=status, styles=styles)
 
     def _fail(self, error: Exception) -> None:
@@ -179,7 +172,7 @@ class YourData(View):
         message = str(error) if isinstance(error, InputError) else "The log could not be solved."
         self._say(_for_the_page(message), problem=True)
         self._notes.object = "\n".join(self._reading.log.notes if self._reading.log else [])
-        for each in self._result_cards:
+        for each in self._result_rows:
             each.visible = self._reading.log is not None and not self._refit
 
     def _show_result(self, result: work.Result) -> None:
@@ -190,7 +183,7 @@ class YourData(View):
         else:
             self._say(f"{_SAMPLE} {summary}" if self._inputs.is_sample else summary)
         self._notes.object = "\n".join([*result.log.notes, *(result.truth.notes if result.truth else []), *findings])
-        for each in self._result_cards:
+        for each in self._result_rows:
             each.visible = True
         self._set_current(True)
         self._maps.show_fixes(result, self._refit)
@@ -264,6 +257,13 @@ class YourData(View):
             name = "Simulated sample’s site" if self._inputs.is_sample else "Measured site"
             self.store.open(work.as_scenario(self._result, self._off, self._chosen(self._result), name))
             self.store.tab = "explore"
+
+
+def _side_by_side(height: int, *cards: pn.Column) -> pn.Row:
+    """The tab scrolls, so its cards have heights of their own. On a narrow screen they stack."""
+    for each in cards:
+        each.param.update(sizing_mode="stretch_width", height=height, margin=4, styles={"flex": "1 1 400px"})
+    return row(*cards, margin=(0, 4))
 
 
 def _for_the_page(message: str) -> str:

@@ -98,8 +98,9 @@ def compare(result: Result, report: Report) -> dict[str, Floats]:
 
 
 def telling_fix(solution: Solution) -> int:
-    """The one to show first: the earliest with a blocked link, or else with a position."""
-    blocked = solution.links.fix_index[solution.link_nlos > 0.9]
+    """The one to show first: the earliest that is sure despite a blocked link, or else that has a position."""
+    fixes = solution.links.fix_index
+    blocked = fixes[(solution.link_nlos > 0.9) & (solution.statuses[fixes] == "ok")]
     return int(blocked[0] if len(blocked) else np.isfinite(solution.positions[:, 0]).argmax())
 
 
