@@ -20,6 +20,8 @@ def exercise(scene: Scenario, methods: Iterable[str]) -> None:
 
 
 def compile_all() -> None:
+    from engine.logs import anchor_table, locate_log, read_log
+    from engine.logs.sample import sample_files
     from engine.planning import optimise
 
     first = Scenario.load("vbl-paper")
@@ -27,6 +29,9 @@ def compile_all() -> None:
     for name in BUILT_IN:
         exercise(Scenario.load(name), METHODS)
     next(optimise(Scenario.load("uwb-hall")))
+    sample = sample_files()
+    log = read_log(sample["ranges"], sample["anchors"])
+    anchor_table(log, locate_log(log))
 
 
 if __name__ == "__main__":

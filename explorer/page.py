@@ -65,7 +65,6 @@ class Page:
         visitor.bridge.handlers.update(
             address=lambda address: pn.state.onload(lambda: visitor.soon(self._follow_address, address)),
             undo=lambda _: store.undo(),
-            resume=self._resume,
         )
 
     def _open_tab(self, *_events: Any) -> None:
@@ -113,6 +112,9 @@ class Page:
             self._visitor.notify(f"{error} The link was not opened.")
         self._address = address
         self._write_address()
+        self._visitor.bridge.tell("projector", on=self._store.projector)
+        if self._store.moving:  # the connection dropped during a drag
+            self._store.edit()
 
     def _restore(self, link: links.Link) -> None:
         if link.tab not in TABS or link.axis not in AXES:
@@ -122,10 +124,6 @@ class Page:
         self._address = None
         self._store.open(link.scene)
         self._store.param.update({key: value for key, value in link if key != "scene"})
-
-    def _resume(self, _text: str) -> None:
-        self._visitor.bridge.tell("resumed")
-        self._store.edit()  # a drag may have lost its release
 
 
 def _show_only(column: pn.Column, wanted: Any) -> None:

@@ -7,6 +7,7 @@ import sys
 import threading
 import webbrowser
 from contextlib import suppress
+from functools import partial
 
 import psutil
 
@@ -47,7 +48,7 @@ def run_server(
         )
         server.start()
         if workers > 1:  # only the workers get here, and Tornado would leave them running if their parent were killed
-            PeriodicCallback(lambda: os.getppid() == parent or os._exit(0), 500).start()
+            PeriodicCallback(partial(_follow, parent), 500).start()
         if not task_id():
             link = f"http://{hosts[0]}:{port}/"
             print(f"rangelab is at {link}", flush=True)
@@ -55,6 +56,11 @@ def run_server(
             if browser:
                 threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
         server.io_loop.start()
+
+
+def _follow(parent: int) -> None:
+    if os.getppid() != parent:
+        os._exit(0)
 
 
 def _free_port(address: str, port: int | None) -> int:

@@ -32,15 +32,12 @@ def prepare(scene: Scenario) -> None:
     with event.install_listener("numba:compile", _FirstStart()):
         exercise(scene, scene.methods)
 
-    import panel as pn
-
     import explorer.page  # noqa: F401
     from explorer.tuning import answer_promptly
 
     # Closing a tab while a frame is on its way is no error.
     logging.getLogger("asyncio").addFilter(lambda record: "WebSocketClosedError" not in record.getMessage())
     logging.getLogger("bokeh.server.views.ws").addFilter(lambda record: "was closed" not in record.getMessage())
-    pn.config.reconnect = True
     answer_promptly()
     gc.freeze()  # or each departure would scan every imported object, while the other visitors wait
     gc.enable()

@@ -30,7 +30,6 @@ export function render({model, el, view}) {
   const offline = make("dialog", {oncancel: (event) => event.preventDefault()}, "The connection dropped. Your scene is safe; reconnecting…")
   el.append(notices, offline)
   const page = view.model.document
-  let retry = null
   let enlarging = null
 
   const actions = {
@@ -68,15 +67,10 @@ export function render({model, el, view}) {
       enlarge(page, on)
       if (on) enlarging = setInterval(() => enlarge(page, on), 500) // tabs bring new figures
     },
-    resumed() {
-      clearInterval(retry)
-      retry = null
-      offline.close()
-      window.dispatchEvent(new Event("rangelab-reconnected"))
-    },
   }
   model.on("msg:custom", (message) => actions[message.kind](message))
 
+  history.replaceState(null, "", location.pathname + location.hash) // a shared address must not name the session
   const follow = () => model.send_msg({kind: "address", text: location.hash.slice(1)})
   window.addEventListener("hashchange", follow)
   follow()
@@ -86,15 +80,12 @@ export function render({model, el, view}) {
     if (event.key == "z" && (event.ctrlKey || event.metaKey) && !event.shiftKey && !typing) model.send_msg({kind: "undo"})
   })
 
-  // The same session is best, as it still holds the uploads. Failing that, the address holds the scene.
-  page.on_event("client_reconnected", () => model.send_msg({kind: "resume"}))
-  page.on_event("connection_lost", () => {
-    if (retry != null) return
+  // Load the page again from the same session, which holds the uploads. If that is gone, the address holds the scene.
+  page.on_event("connection_lost", async () => {
     offline.showModal()
-    let answers = 0
-    retry = setInterval(async () => {
-      const answer = await fetch(document.querySelector("script[src*='bokeh']").src, {method: "HEAD", cache: "no-store"}).catch(() => null)
-      if (answer?.ok && ++answers > 5 && retry != null) location.reload()
-    }, 1000)
+    const probe = document.querySelector("script[src*='bokeh']").src
+    do await new Promise((resolve) => setTimeout(resolve, 1000))
+    while (!(await fetch(probe, {method: "HEAD", cache: "no-store"}).catch(() => null))?.ok)
+    location.replace(`?bokeh-session-id=${model.session}${location.hash}`)
   })
 }

@@ -19,7 +19,6 @@ class Feed {
     wire.properties.down.change.connect(() => this.receive())
     this.receive()
     this.post({kind: "listening", packet: this.packet})
-    window.addEventListener("rangelab-reconnected", () => this.post({kind: "listening", packet: -1}))
   }
 
   receive() {

@@ -40,7 +40,6 @@ export function render({model, el}) {
     input.value = ""
   }
 
-  window.addEventListener("rangelab-reconnected", () => answer?.(false))
   button.onclick = () => input.click()
   input.onchange = () => upload(input.files)
   button.ondragover = (event) => event.preventDefault()

@@ -61,11 +61,11 @@ class Feed:
     def _receive(self, _property: str, _old: Any, gesture: dict[str, Any]) -> None:
         self._gesture_number = gesture["number"]
         if gesture["kind"] == "listening":
-            self._listening = True
-            if gesture["packet"] == self._packet_number and not self._scheduled:
+            if gesture["packet"] == self._packet_number and not (self._scheduled or self._listening):
                 self._unsent.clear()
-            else:
+            else:  # it missed a packet, or has reconnected
                 self.send(self.latest)
+            self._listening = True
         else:
             self._visitor.guarded(self.listeners[gesture["canvas"]])(gesture)
 

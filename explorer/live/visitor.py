@@ -17,19 +17,14 @@ log = logging.getLogger(__name__)
 class Visitor:
     def __init__(self, document: Document, scene: Scenario) -> None:
         self.document = document
-        self.bridge = Bridge()
+        self.bridge = Bridge(document.session_context.id)
         self.store = Store(scene, self.notify)
         self.gone = False
-        self.loaded = False  # until the browser has drawn the page, Panel drops changes to it
-        document.on_event("document_ready", lambda _event: setattr(self, "loaded", True))
+        self.listening = False  # from when the page is drawn, as Panel drops earlier changes, until its tab closes
+        document.on_event("document_ready", lambda _event: setattr(self, "listening", True))
+        document.on_event("connection_lost", lambda _event: setattr(self, "listening", False))
         self._loop = document.session_context.server_context.application_context.io_loop
         document.on_session_destroyed(self._leave)
-
-    @property
-    def connected(self) -> bool:
-        """Unlike `gone`, this changes the moment a tab closes."""
-        session = getattr(self.document.session_context, "session", None)
-        return self.loaded and session is not None and session.connection_count > 0
 
     def notify(self, text: str) -> None:
         """Show a short message, as text."""

@@ -120,7 +120,7 @@ class Job:
                 self._visitor.soon(deliver, progress, value, False)
             if time.monotonic() >= turn_ends:
                 _turns.give_back()
-                while not self._visitor.connected and self._ticket is ticket and not self._visitor.gone:
+                while not self._visitor.listening and self._ticket is ticket and not self._visitor.gone:
                     time.sleep(0.1)
                 if self._ticket is ticket:
                     _turns.take()

@@ -104,7 +104,7 @@ class Controls(pn.viewable.Viewer):
 
 def scene_sidebar(store: Store) -> pn.Column:
     name = text(store.scene.name, "heading", margin=(10, 14, 4, 14))
-    store.param.watch(lambda _: name.object == store.scene.name or setattr(name, "object", store.scene.name), "scene")
+    store.param.watch(lambda _: setattr(name, "object", store.scene.name), "scene")
     sections: dict[str, Callable[[], Any]] = {
         "Channel": lambda: Controls(store, CHANNEL),
         "Anchors and walls": lambda: GeometryTables(store),

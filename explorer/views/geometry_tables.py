@@ -64,7 +64,7 @@ class GeometryTables(pn.viewable.Viewer):
             self._store.edit(**editing.change_item(scene, "anchors", index, **{key: typed}))
 
     def _edit_target(self, _index: int, key: str, value: str) -> None:
-        self._store.edit(**{f"target.{key}": _number(value)})
+        self._store.edit(settled=True, **{f"target.{key}": _number(value)})
 
     def _edit_wall(self, index: int, key: str, value: Any) -> None:
         scene = self._store.scene

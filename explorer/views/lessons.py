@@ -13,7 +13,7 @@ from explorer.live.visitor import Visitor
 from explorer.views.controls import Controls
 from explorer.widgets.text import text
 
-_WIDE = {"sizing_mode": "stretch_width", "margin": (6, 14)}
+_WIDE: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": (6, 14)}
 _PLAIN = {"textTransform": "none"}
 _EQUATION = "svg { display: block; margin: auto; max-width: 100%; height: auto; fill: currentColor; }"
 
@@ -27,7 +27,7 @@ class LessonPanel(pn.viewable.Viewer):
             label="Lesson", options={"Choose a lesson…": "", **titles}, value="", size="small", **_WIDE
         )
         self._picker.margin = (16, 14, 6, 14)
-        self._picker.param.watch(lambda event: event.new == store.lesson or self._start(event.new), "value")
+        self._picker.param.watch(lambda event: self._start(event.new), "value")
         self._pages: dict[str, pn.Column] = {}
         self._layout = pn.Column(self._picker, sizing_mode="stretch_width")
         store.param.watch(self._show, "lesson")
@@ -38,6 +38,8 @@ class LessonPanel(pn.viewable.Viewer):
 
     def _start(self, key: str) -> None:
         store = self._store
+        if key == store.lesson:  # the picker is only following a link
+            return
         with batch_call_watchers(store):
             store.param.update(lesson=key, answered=False)
             if lesson := LESSONS.get(key):

@@ -4,17 +4,20 @@ import base64
 from collections.abc import Callable
 from typing import Any
 
+import param
 from panel.custom import JSComponent
 
 from explorer.web import web_asset
 
 
 class Bridge(JSComponent):
+    session = param.String()
+
     _esm = web_asset("bridge.js")
     _stylesheets = (web_asset("bridge.css"),)
 
-    def __init__(self) -> None:
-        super().__init__(width=0, height=0, margin=0)
+    def __init__(self, session: str) -> None:
+        super().__init__(session=session, width=0, height=0, margin=0)
         self.handlers: dict[str, Callable[[str], None]] = {}
 
     def tell(self, kind: str, **details: Any) -> None:

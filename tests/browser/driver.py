@@ -12,7 +12,7 @@ class App:
     def __init__(self, page, address, scene=None, **view):
         """Opens the page, through a link if a scene (or a built-in's name) or some state of the view is given."""
         self.page, self.errors, self.requests = page, [], []
-        page.set_default_timeout(90_000)
+        page.set_default_timeout(45_000)
         page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
         page.on("pageerror", lambda error: self.errors.append(str(error)))
         page.on("request", lambda request: self.requests.append(request.url))
@@ -35,7 +35,7 @@ class App:
         return links.decode(self.page.evaluate("location.hash.slice(1)"))
 
     def await_link(self, holds):
-        for _ in range(1200):
+        for _ in range(500):
             if holds(link := self.link):
                 return link
             self.page.wait_for_timeout(50)

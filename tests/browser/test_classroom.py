@@ -56,11 +56,12 @@ def test_a_reload_and_a_dropped_connection_lose_nothing_and_visitors_stay_apart(
     expect(app.page.get_by_role("slider", name="Ranges per")).to_have_value("3")
     assert app.link == state
 
-    app.page.evaluate("window.dropped = window.socket; dropped.close(4000)")
-    app.wait("window.socket != window.dropped && window.socket?.readyState == 1")
-    expect(app.page.get_by_text("The connection dropped")).to_be_hidden()
     app.button("New noise")
-    assert app.until(lambda scene: scene.seed == 8) == state.scene.replace(seed=8)
+    app.until(lambda scene: scene.seed == 8)
+    app.page.evaluate("window.dropped = true; socket.close(4000)")
+    app.wait(f"!window.dropped && window.Bokeh?.documents[0] && {MODEL}('anchors').data.y?.length && !location.search")
+    app.button("Undo")  # only the same session knows how
+    app.await_link(lambda link: link == state)
 
 
 def test_a_damaged_link_gives_a_message_and_the_default_scene(visit, server):

@@ -54,7 +54,7 @@ class Chart:
         return hv.render(self._element("right"), backend="bokeh")
 
     def _element(self, legend: Any) -> hv.Element:
-        table, pinned = [*self._tables, None][:2]
+        table, pinned = self._tables[0], next(iter(self._tables[1:]), None)
         if self._axis == "calibration":
             labels = {"calibration": "The region’s stated level", "coverage": "How often it holds the truth"}
             return curves(table, self._axis, "coverage", diagonal=True, pinned=pinned, labels=labels, legend=legend)

@@ -21,7 +21,7 @@ class Maps:
         self.feed = overview.feed
         self.close_up = Canvas(visitor, "Close-up", feed=self.feed)
         self._box: Floats | None = None  # relative to the prior's centre, so that it follows a dragged target
-        self._shown: Floats | None = None
+        self._shown = np.empty((0, 2))
 
         particle = {"size": "size", "fill_color": style_of("vbl").colour, "line_color": None}
         for canvas, size in [(overview, 7), (self.close_up, 14)]:
