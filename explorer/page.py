@@ -5,6 +5,7 @@ from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
+from panel.io.resources import LOCAL_DIST
 
 from engine import InputError, Scenario
 from explorer import links
@@ -33,8 +34,11 @@ _SIDEBAR_WIDTH = 300
 
 
 class Page:
-    def __init__(self, scene: Scenario) -> None:
-        self._visitor = visitor = Visitor(pn.state.curdoc, scene)
+    def __init__(self, scene: Scenario, resumable: bool = False) -> None:
+        """`resumable`: the server lets a visitor return to their session, however old."""
+        # Panel sets this only while it writes the HTML. A page built for a socket would fetch styles from a CDN.
+        pn.state.curdoc.template_variables.setdefault("dist_url", LOCAL_DIST)
+        self._visitor = visitor = Visitor(pn.state.curdoc, scene, resumable)
         self._store = store = visitor.store
         self._views: dict[str, View] = {}
         self._view: View | None = None

@@ -31,11 +31,13 @@ def run_server(
     from tornado.process import task_id
 
     from explorer.page import Page
+    from explorer.tuning import build_pages_once
 
+    build_pages_once()
     parent = os.getpid()
     with suppress(KeyboardInterrupt):
         server = get_server(
-            lambda: Page(scene).layout,
+            lambda: Page(scene, resumable=True).layout,
             title="rangelab",
             location=False,
             address=address,
@@ -43,6 +45,7 @@ def run_server(
             websocket_origin=[*(f"{host}:{port}" for host in [*hosts, "localhost", "127.0.0.1"]), *origins],
             num_procs=workers,
             websocket_max_message_size=2_000_000,
+            session_token_expiration=7 * 24 * 3600,  # a visitor whose connection drops comes back with it
             unused_session_lifetime_milliseconds=30_000,
             check_unused_sessions_milliseconds=5_000,
         )

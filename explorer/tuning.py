@@ -1,7 +1,18 @@
-"""The only uses of Panel's and Tornado's private attributes. A test fails when one of them moves."""
+"""The only code that reaches into Bokeh, Panel and Tornado. A test fails when what it relies on moves."""
 
+from functools import cache
+from typing import Any
+
+from bokeh.core.has_props import HasProps
+from bokeh.core.property.descriptors import PropertyDescriptor
+from bokeh.server.urls import per_app_patterns
+from bokeh.server.views.doc_handler import DocHandler as BokehDocHandler
+from panel import config
+from panel.io.server import DocHandler
 from panel.reactive import Syncable
 from tornado.websocket import WebSocketHandler
+
+_PLAIN = (type(None), bool, int, float, str)
 
 
 def answer_promptly() -> None:
@@ -14,3 +25,40 @@ def answer_promptly() -> None:
         return accept(handler)
 
     WebSocketHandler.get_websocket_protocol = without_nagle  # type: ignore[assignment,method-assign]
+
+
+def remember_defaults() -> None:
+    """Bokeh works out and validates a property's default on every read, which is a fifth of the cost of building a page."""
+    HasProps._overridden_defaults = classmethod(cache(HasProps._overridden_defaults.__func__))
+    work_out = PropertyDescriptor._get_default
+    known: dict[tuple[type, str], Any] = {}
+
+    def default(descriptor: PropertyDescriptor, model: HasProps) -> Any:
+        key = type(model), descriptor.name
+        if descriptor.name in (model.themed_values() or ()):
+            return work_out(descriptor, model)
+        if key in known:
+            return known[key]
+        value = work_out(descriptor, model)
+        if type(value) in _PLAIN and not descriptor.has_unstable_default(model):
+            known[key] = value
+        return value
+
+    PropertyDescriptor._get_default = default
+
+
+class _FrontPage(DocHandler):
+    async def get(self, *arguments: Any, **options: Any) -> None:
+        await self.get_session()  # Panel keeps the first session for ever, so it must be no visitor's
+        await super().get(*arguments, **options)
+
+    async def get_session(self) -> Any:
+        returning = "bokeh-session-id" in self.request.arguments
+        return await (BokehDocHandler.get_session(self) if returning else super().get_session())
+
+
+def build_pages_once() -> None:
+    """Build a visitor's page when its socket opens. Otherwise the worker that sent its HTML would build it too."""
+    config.reuse_sessions = True
+    config.session_key_func = lambda _request: "page"
+    per_app_patterns[:] = [(path, _FrontPage if each is DocHandler else each) for path, each in per_app_patterns]

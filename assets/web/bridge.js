@@ -86,6 +86,7 @@ export function render({model, el, view}) {
     const probe = document.querySelector("script[src*='bokeh']").src
     do await new Promise((resolve) => setTimeout(resolve, 1000))
     while (!(await fetch(probe, {method: "HEAD", cache: "no-store"}).catch(() => null))?.ok)
-    location.replace(`?bokeh-session-id=${model.session}${location.hash}`)
+    if (model.session) location.replace(`?bokeh-session-id=${model.session}${location.hash}`)
+    else location.reload()
   })
 }

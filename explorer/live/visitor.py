@@ -15,9 +15,9 @@ log = logging.getLogger(__name__)
 
 
 class Visitor:
-    def __init__(self, document: Document, scene: Scenario) -> None:
+    def __init__(self, document: Document, scene: Scenario, resumable: bool) -> None:
         self.document = document
-        self.bridge = Bridge(document.session_context.id)
+        self.bridge = Bridge(document.session_context.id if resumable else "")
         self.store = Store(scene, self.notify)
         self.gone = False
         self.listening = False  # from when the page is drawn, as Panel drops earlier changes, until its tab closes

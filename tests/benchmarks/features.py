@@ -122,7 +122,7 @@ def redraw_after_a_move(app):
     script = f"""() => new Promise((resolve) => {{
         const [start, view] = [performance.now(), Bokeh.index.find_one({MODEL}("plan-map"))]
         const painted = () => view.repainted.connect(() => resolve((performance.now() - start) / 1000))
-        {MODEL}("plan-figures").properties.data.change.connect(painted)
+        ;{MODEL}("plan-figures").properties.data.change.connect(painted)
         view.rangelab.move({{layer: "anchors", index: 0}}, {{x: 11, y: 13}}, "drag")
     }})"""
     return app.page.evaluate(script)

@@ -20,7 +20,7 @@ WATCH_PAINTS = f"""() => {{
     const close = [...Bokeh.index.query((view) => view.rangelab && view.model.name != "map")][0]
     let [moved, answered] = [null, false]
     addEventListener("pointermove", (event) => (moved = event.timeStamp), true)
-    {MODEL}("estimates").properties.data.change.connect(() => (answered = true))
+    ;{MODEL}("estimates").properties.data.change.connect(() => (answered = true))
     close.repainted.connect(() => {{
         const from = moved
         if (answered && from) requestAnimationFrame(() => delays.push(performance.now() - from))

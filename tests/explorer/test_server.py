@@ -5,6 +5,10 @@ from pathlib import Path
 import pandas as pd
 import psutil
 import pytest
+from bokeh.core.property.bases import Property
+from bokeh.core.property.descriptors import PropertyDescriptor
+from bokeh.server.urls import per_app_patterns
+from panel.io.server import DocHandler
 from panel.reactive import Syncable
 from tornado.httpclient import HTTPClientError, HTTPRequest
 from tornado.websocket import WebSocketHandler, websocket_connect
@@ -57,6 +61,9 @@ def test_a_port_in_use_is_a_clear_error(rangelab):
 def test_the_private_attributes_that_tuning_sets_are_still_there():
     assert "self._debounce" in Path(Syncable._server_change.__code__.co_filename).read_text(encoding="utf-8")
     assert "get_websocket_protocol" in WebSocketHandler.get.__code__.co_names
+    assert "_get_default" in PropertyDescriptor._get.__code__.co_names
+    assert "_overridden_defaults" in Property.themed_default.__code__.co_names
+    assert DocHandler in dict(per_app_patterns).values()
 
 
 @pytest.mark.parametrize("failure", [OSError(28, "No space left on device"), KeyboardInterrupt()])

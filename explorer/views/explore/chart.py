@@ -20,11 +20,7 @@ class Chart:
         self._tables: list[pd.DataFrame] = [pd.DataFrame()]
         self._axis = store.axis
         self._changed = hv.streams.Counter()
-        plot = pn.pane.HoloViews(
-            hv.DynamicMap(lambda counter: self._element(None).opts(responsive=True), streams=[self._changed]),
-            sizing_mode="stretch_both", linked_axes=False, margin=(0, 8, 0, 0),
-        )  # fmt: skip
-        self._plot = pn.Column(plot, sizing_mode="stretch_both")
+        self._plot = pn.Column(sizing_mode="stretch_both")
         small = {"size": "small", "margin": (3, 6), "align": "center"}
         options = {
             "Calibration of regions" if key == "calibration" else f"RMSE against {AXES[key]}": key for key in AXES
@@ -42,7 +38,13 @@ class Chart:
 
     def show(self, studies: list[Study]) -> None:
         self._axis, self._tables = studies[0].axis, [study.table() for study in studies]
-        self._changed.event(counter=self._changed.counter + 1)
+        if self._plot.objects:
+            self._changed.event(counter=self._changed.counter + 1)
+        else:  # built with its first numbers, so that the page need not wait for it
+            chart = hv.DynamicMap(lambda counter: self._element(None).opts(responsive=True), streams=[self._changed])
+            self._plot.append(
+                pn.pane.HoloViews(chart, sizing_mode="stretch_both", linked_axes=False, margin=(0, 8, 0, 0))
+            )
 
     def dim(self, stale: bool) -> None:
         """Curves that are out of date look so, and those that would give a lesson's answer away are hidden."""
