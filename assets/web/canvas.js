@@ -2,9 +2,6 @@
 
 const PATIENCE_MS = 400 // how long to wait for an answer before sending the next position anyway
 
-// Bokeh asks the DOM whether CSS overrides each colour and width on every paint: a third of a frame. None here does.
-Bokeh.require("core/visuals/visual").VisualProperties.prototype._get_css_value = () => ""
-
 export default ({plot, wire, label}) => {
   const view = Bokeh.index.find_one(plot)
   if (view == null || !plot.inner_width || !plot.inner_height) return

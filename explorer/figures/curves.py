@@ -173,8 +173,8 @@ def _markers(lines: list[_Line]) -> dict[str, np.ndarray]:
     points = [(step, line) for line in lines for step in range(len(line.x))]
     points = sorted((point for point in points if point[1].marker), key=lambda point: point[0] > 0)
     # With no rows HoloViews leaves out the style columns, and the browser complains.
-    points = points or [(0, _Line("", np.full(1, np.nan), np.full(1, np.nan), marker="circle"))]
-    shown = [step % -(-len(line.x) // _MOST_MARKERS) == 0 for step, line in points]
+    points = points or [(0, _Line("", np.ones(1), np.ones(1), marker="circle"))]
+    shown = [bool(line.label) and step % -(-len(line.x) // _MOST_MARKERS) == 0 for step, line in points]
     return {
         "x": np.array([line.x[step] for step, line in points], dtype=float),
         "y": np.array([line.y[step] for step, line in points], dtype=float),

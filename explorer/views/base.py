@@ -9,6 +9,8 @@ from explorer.live.visitor import Visitor
 from explorer.web import web_asset
 from explorer.widgets.text import text
 
+SMALL_LABELS = ".MuiTypography-root, .MuiFormLabel-root { font-size: 0.85rem !important; }"
+
 
 class View(pn.viewable.Viewer):
     """Built when its tab is first opened. `__panel__` gives its main area."""

@@ -9,6 +9,7 @@ import panel_material_ui as pmui
 from engine import Scenario
 from engine.estimators.registry import METHODS
 from explorer.state import Store
+from explorer.views.base import SMALL_LABELS
 from explorer.views.geometry_tables import GeometryTables
 from explorer.views.scales import CHANNEL, CHOICES, ESTIMATORS, MAIN, SWITCHES, change_for, scales, value_of
 from explorer.widgets.text import text
@@ -27,7 +28,6 @@ _TWO_COLUMNS = """
 .MuiFormGroup-root { display: grid !important; grid-template-columns: 1fr 1fr; }
 .MuiFormControlLabel-root { margin-right: 0 !important; white-space: nowrap; }
 """
-_SMALL_LABELS = ".MuiTypography-root, .MuiFormLabel-root { font-size: 0.85rem !important; }"
 
 
 class Controls(pn.viewable.Viewer):
@@ -59,11 +59,11 @@ class Controls(pn.viewable.Viewer):
                 label=CHOICES[key], options=options, description=about, **{**common, "margin": (8, 14)}
             )
         elif key in SWITCHES:
-            widget = pmui.Switch(label=SWITCHES[key], stylesheets=[_SMALL_LABELS], **common)
+            widget = pmui.Switch(label=SWITCHES[key], stylesheets=[SMALL_LABELS], **common)
         else:
             labelled = {method.label: method.name for method in METHODS.values()}
             widget = pmui.CheckBoxGroup(
-                label="Methods", options=labelled, stylesheets=[_TWO_COLUMNS, _SMALL_LABELS], **common
+                label="Methods", options=labelled, stylesheets=[_TWO_COLUMNS, SMALL_LABELS], **common
             )
         widget.param.watch(lambda event: self._edit(key, event.new, settled=key not in self._scales), "value")
         return widget

@@ -13,7 +13,7 @@ from explorer.web import web_asset
 class Bridge(JSComponent):
     session = param.String()
 
-    _esm = web_asset("bridge.js")
+    _esm = web_asset("tuning.js") + web_asset("bridge.js")
     _stylesheets = (web_asset("bridge.css"),)
 
     def __init__(self, session: str) -> None:

@@ -10,7 +10,7 @@ from engine.robust import BOOTSTRAPS
 from explorer.figures.curves import series_label
 from explorer.live.visitor import Visitor
 from explorer.live.work import Job, Latest
-from explorer.views.base import View, card, grid
+from explorer.views.base import SMALL_LABELS, View, card, grid
 from explorer.views.bootstraps.clouds import Cloud, Request, solve
 from explorer.views.bootstraps.panels import Panels
 from explorer.views.bootstraps.study import Study
@@ -20,7 +20,6 @@ from explorer.views.scales import CHANNEL
 from explorer.widgets.text import text
 
 _CONTROLS = ("nlos_ratio", "k", "u", "replicates", "efficiency", "show_truth")
-_SMALL_TEXT = {"& .MuiFormLabel-root, & .MuiTypography-root": {"fontSize": "0.85rem"}}
 _TALL_WHEN_STACKED = "@media (max-width: 1050px) { :host(.grid) { grid-auto-rows: max-content !important; } }"
 
 
@@ -31,7 +30,7 @@ class Bootstraps(View):
         self._frames, self._refits = Latest(visitor, _solve_quick, self._show_quick), Job(visitor)
         self._request: Request | None = None
 
-        common = {"size": "small", "margin": (3, 14), "sx": _SMALL_TEXT}
+        common = {"size": "small", "margin": (3, 14), "stylesheets": [SMALL_LABELS]}
         self._method = pmui.RadioBoxGroup(label="Estimator", options={"MM": "mm", "τ": "tau"}, inline=True, **common)
         names = {series_label(name): name for name in BOOTSTRAPS}
         self._chosen = pmui.CheckBoxGroup(

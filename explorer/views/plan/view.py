@@ -14,15 +14,13 @@ from explorer.figures.plan_map import plan_figure
 from explorer.figures.plan_tables import BOUND_NOTE, describe_check, describe_result, mounting_list
 from explorer.live.visitor import Visitor
 from explorer.live.work import Job, Report
-from explorer.views.base import View, card, grid, row
+from explorer.views.base import SMALL_LABELS, View, card, grid, row
 from explorer.views.controls import Controls, accordion
 from explorer.views.geometry_tables import GeometryTables
 from explorer.views.plan.heat_map import HeatMap
 from explorer.views.plan.widgets import button, buttons, optional_length
 from explorer.widgets.text import text
 from explorer.writing import to_csv
-
-_SMALL = {"& .MuiTypography-root": {"fontSize": "0.875rem"}}
 
 
 class Plan(View):
@@ -37,7 +35,7 @@ class Plan(View):
 
         make = partial(button, visitor)
         self._along_walls = pmui.Switch(
-            label="Only along walls and the outline", size="small", margin=(4, 14), sx=_SMALL
+            label="Only along walls and the outline", size="small", margin=(4, 14), stylesheets=[SMALL_LABELS]
         )
         self.store.remember("plan.along_walls", self._along_walls)
         self.store.remember("plan.layer", self._map.layer)
