@@ -71,27 +71,45 @@ def built_in_scene(name, nlos_per, channel_draw="prior", keep=None):
 
 
 @dataclass(frozen=True)
+class Excess:
+    """Of the RMSE over that of `mcmc` on the same draws."""
+
+    share: float
+    error: float  # its standard error
+    pairs: int
+
+    @classmethod
+    def of(cls, pairs):
+        ours, theirs = np.array(pairs or [(np.nan, np.nan)]).T
+        ratio = ours.sum() / theirs.sum()
+        return cls(ratio**0.5 - 1, np.linalg.norm(ours - ratio * theirs) / theirs.sum() / (2 * ratio**0.5), len(pairs))
+
+    def __str__(self):
+        return f"{100 * self.share:+.1f} ± {100 * self.error:.1f} ({self.pairs})"
+
+
+@dataclass(frozen=True)
 class Score:
     coverage: np.ndarray  # at LEVELS; a failed trial holds nothing
     rmse: float
     ambiguous: float
     failures: int
-    pairs: int  # trials in which `mcmc` found one mode
-    excess: float  # of the RMSE over that of `mcmc` in those, as a share
-    excess_error: float  # its standard error
+    excess: Excess  # in the trials where `mcmc` finds one mode
+    agreed_excess: Excess  # where both do
 
     @property
     def is_calibrated(self):
         return bool((abs(self.coverage - LEVELS) <= TOLERANCES + 1e-9).all())
 
 
-def has_one_mode(exact):
+def has_one_mode(estimate, scene):
     """No second place, and no lesser mode that draws the posterior mean off the main one."""
-    return exact.status == "ok" and np.array_equal(exact.position, exact.weights @ exact.samples)
+    mean = estimate.position if estimate.weights is None else estimate.weights @ estimate.samples
+    return estimate.status == "ok" and np.linalg.norm(estimate.position - mean) < 1e-6 * scene.los_std
 
 
 def score(scene, trials, paired, method="bayes"):
-    levels, squares, statuses, pairs = [], [], [], []
+    levels, squares, statuses, pairs, agreed = [], [], [], [], []
     for trial in range(trials):
         (ranges, truth), rng = simulate(scene, trial), estimator_rng(scene.seed, trial)
         estimate = locate(ranges, scene.assumptions, method, rng=rng)
@@ -100,34 +118,33 @@ def score(scene, trials, paired, method="bayes"):
         squares.append(np.sum((estimate.position - truth.position) ** 2))
         if trial < paired:
             exact = locate(ranges, scene.assumptions, "mcmc", rng=rng)
-            if has_one_mode(exact):
+            if has_one_mode(exact, scene):
                 pairs.append((squares[-1], np.sum((exact.position - truth.position) ** 2)))
-    ours, theirs = np.array(pairs or [(np.nan, np.nan)]).T
-    ratio = ours.sum() / theirs.sum()
+                if has_one_mode(estimate, scene):
+                    agreed.append(pairs[-1])
     return Score(
         coverage=(np.array(levels)[:, None] <= LEVELS).mean(axis=0),
         rmse=np.nanmean(squares) ** 0.5,
         ambiguous=statuses.count("ambiguous") / trials,
         failures=trials - statuses.count("ok") - statuses.count("ambiguous"),
-        pairs=len(pairs),
-        excess=ratio**0.5 - 1,
-        excess_error=np.linalg.norm(ours - ratio * theirs) / theirs.sum() / (2 * ratio**0.5),
+        excess=Excess.of(pairs),
+        agreed_excess=Excess.of(agreed),
     )
 
 
 def row(scene, result):
     coverage = " | ".join(f"{100 * each:.1f}" for each in result.coverage)
-    excess = f"{100 * result.excess:+.1f} ± {100 * result.excess_error:.1f} ({result.pairs})"
     return (
         f"| {scene.nlos_per} | {scene.name} | {len(scene.anchors)} | {scene.k} | {scene.nlos_ratio} | {coverage} "
-        f"| {result.rmse:.4g} | {excess} | {100 * result.ambiguous:.1f} | {result.failures} |"
+        f"| {result.rmse:.4g} | {result.excess} | {result.agreed_excess} "
+        f"| {100 * result.ambiguous:.1f} | {result.failures} |"
     )
 
 
 def summary(results):
     coverages = 100 * np.array([each.coverage for each in results])
     spans = ", ".join(f"{each.mean():.1f} ({each.min():.1f} to {each.max():.1f})" for each in coverages.T)
-    excesses = 100 * np.array([each.excess for each in results])
+    excesses = 100 * np.array([each.excess.share for each in results])
     return (
         f"{sum(each.is_calibrated for each in results)} of {len(results)} within 3, 2 and 1 points: {spans}. "
         f"RMSE over `mcmc`: mean {np.nanmean(excesses):+.2f}%, above 2% in {np.sum(excesses > 2)}."
@@ -161,7 +178,8 @@ def main(arguments=()):
     with ProcessPoolExecutor(options.jobs) as pool:
         for title, scenes in groups.items():
             print(f"### {title}\n\n| NLOS per | Scene | M | K | Ratio | 50% | 90% | 99% | RMSE (m) ", end="")
-            print("| % over `mcmc` (pairs) | Ambiguous % | Failed |\n" + "|---" * 12 + "|")
+            print("| % over `mcmc` (pairs) | The same, where both find one mode | Ambiguous % | Failed |")
+            print("|---" * 13 + "|")
             results = []
             for scene, result in zip(scenes, pool.map(run, scenes), strict=True):
                 results.append(result)

@@ -94,4 +94,4 @@ def test_regions_hold_the_truth_as_often_as_they_say_at_the_exact_error(scene, t
     result = score(scene, trials, paired=100)
     assert result.failures == 0
     assert (abs(result.coverage - LEVELS) < 3 * np.sqrt(LEVELS * (1 - LEVELS) / trials) + 0.003).all()
-    assert result.excess < 0.02 + 2 * result.excess_error
+    assert result.excess.share < 0.02 + 2 * result.excess.error
