@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import panel_material_ui as pmui
 
 from engine import InputError, Scenario
-from engine.scenario import BUILT_IN, MAX_FILE_BYTES
+from engine.scenario import MAX_FILE_BYTES
 from explorer.live.visitor import Visitor
-from explorer.live.work import Job
+from explorer.live.work import download
+from explorer.scenes import built_in_scenes
 from explorer.script import as_python
 from explorer.widgets.upload import Files, Upload
 from explorer.writing import to_csv
@@ -32,11 +33,9 @@ _BAR = {"background": "none", "color": "white", "boxShadow": "none", "& .MuiButt
 class Header:
     def __init__(self, visitor: Visitor) -> None:
         self._visitor, self._store = visitor, visitor.store
-        self._saving = Job(visitor)
         self._menus = pmui.MenuBar(
             sx=_BAR, margin=0, align="center", on_click=visitor.guarded(lambda item: item["run"]())
         )
-        self.offer({})
         opener = Upload(
             visitor, self._open, MAX_FILE_BYTES, label="Open…", accept=".json", compact=True, margin=0, align="center"
         )
@@ -54,10 +53,13 @@ class Header:
                 ("Projector", "present_to_all", "large type, thick lines, and the truth hidden.", self._project),
             ]
         ]  # fmt: skip
+        self._scene_buttons = buttons[:3]
         self.items = [self._menus, opener, *buttons]
 
-    def offer(self, figures: dict[str, Callable[[], Any]]) -> None:
-        """Fill the menus, with these figures under Export."""
+    def offer(self, figures: dict[str, Callable[[], Any]], shows_scene: bool) -> None:
+        """Suit the current tab, with its figures under Export."""
+        for button in self._scene_buttons:
+            button.disabled = not shows_scene
         scenes = [{"label": scene.name, "run": partial(self._store.open, scene)} for scene in built_in_scenes()]
         save = {"label": "Save this scene", "icon": "save", "run": self._save}
         exports = [
@@ -103,17 +105,12 @@ class Header:
     def _export(self, title: str, build: Callable[[], Any], kind: str) -> None:
         figure = build()
 
-        def render(_report: Any) -> str | bytes:
+        def render() -> str | bytes:
             from explorer.figures.saving import figure_bytes, figure_table  # Matplotlib is slow to import
 
             return to_csv(figure_table(figure)) if kind == "csv" else figure_bytes(figure, kind)
 
-        self._saving.start(render, done=partial(self._visitor.bridge.download, f"{_file_name(title)}.{kind}"))
-
-
-@cache
-def built_in_scenes() -> list[Scenario]:
-    return [Scenario.load(name) for name in sorted(BUILT_IN, reverse=True)]
+        download(self._visitor, f"{_file_name(title)}.{kind}", render)
 
 
 def _file_name(title: str) -> str:

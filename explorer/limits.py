@@ -21,4 +21,13 @@ def check_scene(scene: Scenario) -> None:
         if size > limit:
             raise InputError(f"{what}: {size:,} is more than the page takes ({limit:,}). The commands take more.")
     for name in scene.methods:
-        find_method(name)
+        if scene.methods.count(find_method(name).name) > 1:
+            raise InputError(f"methods: {name} is listed more than once.")
+
+
+def fits(scene: Scenario) -> bool:
+    try:
+        check_scene(scene)
+    except InputError:
+        return False
+    return True

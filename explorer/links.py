@@ -19,6 +19,7 @@ class Link(Model):
     """Each field is the store's parameter of that name."""
 
     scene: Scenario
+    origin: Scenario | None = None
     pinned: Scenario | None = None
     tab: str = Field(default="explore", max_length=100)
     axis: str = Field(default="u", max_length=100)

@@ -68,7 +68,8 @@ class Page:
         store.param.watch(self._write_address, ["moving", *links.Link.model_fields])
         visitor.bridge.handlers.update(
             address=lambda address: pn.state.onload(lambda: visitor.soon(self._follow_address, address)),
-            undo=lambda _: store.undo(),
+            undo=self._undo,
+            release=lambda _: store.settle(),
         )
 
     def _open_tab(self, *_events: Any) -> None:
@@ -89,7 +90,11 @@ class Page:
         _show_only(self._sidebar, self._scene_sidebar if own_sidebar is None else own_sidebar)
         self._project()
         self._refresh()
-        self._header.offer(self._view.figures())
+        self._header.offer(self._view.figures(), self._view.shows_scene)
+
+    def _undo(self, _text: str) -> None:
+        if self._view and self._view.shows_scene:
+            self._store.undo()
 
     def _refresh(self, *_events: Any) -> None:
         if self._view:
@@ -117,8 +122,7 @@ class Page:
         self._address = address
         self._write_address()
         self._visitor.bridge.tell("projector", on=self._store.projector)
-        if self._store.moving:  # the connection dropped during a drag
-            self._store.edit()
+        self._store.settle()  # the connection may have dropped during a drag
 
     def _restore(self, link: links.Link) -> None:
         if link.tab not in TABS or link.axis not in AXES:
@@ -126,8 +130,8 @@ class Page:
         if link.pinned:
             check_scene(link.pinned)
         self._address = None
-        self._store.open(link.scene)
-        self._store.param.update({key: value for key, value in link if key != "scene"})
+        self._store.open(link.scene, link.origin)
+        self._store.param.update({key: value for key, value in link if key not in ("scene", "origin")})
 
 
 def _show_only(column: pn.Column, wanted: Any) -> None:

@@ -33,6 +33,11 @@ class Store(param.Parameterized):
         self._settled = scene
         self._history: deque[tuple[Scenario, Scenario]] = deque(maxlen=100)
 
+    @property
+    def predicting(self) -> bool:
+        """A lesson is waiting for a prediction, so the figures over many draws are hidden."""
+        return self.tab == "lessons" and bool(self.lesson) and not self.answered
+
     def edit(self, *, settled: bool = True, **changes: Any) -> bool:
         """Change scenario keys. A drag is unsettled until its release, and is undone as one step.
 
@@ -49,10 +54,16 @@ class Store(param.Parameterized):
         self._change(scene, self.origin, settled)
         return True
 
-    def open(self, scene: Scenario) -> None:
+    def settle(self) -> None:
+        """End a drag whose release changed nothing, or was lost."""
+        if self.moving:
+            self.edit()
+
+    def open(self, scene: Scenario, origin: Scenario | None = None) -> None:
         """Start from another scene. Raises InputError if the page does not take it."""
         check_scene(scene)
-        self._change(scene, scene, settled=True)
+        check_scene(origin or scene)
+        self._change(scene, origin or scene, settled=True)
 
     def reset(self) -> None:
         self.open(self.origin.replace())

@@ -29,7 +29,8 @@ def answer_promptly() -> None:
 
 def remember_defaults() -> None:
     """Bokeh works out and validates a property's default on every read, which is a fifth of the cost of building a page."""
-    HasProps._overridden_defaults = classmethod(cache(HasProps._overridden_defaults.__func__))
+    overridden = cache(vars(HasProps)["_overridden_defaults"].__func__)
+    HasProps._overridden_defaults = classmethod(overridden)  # type: ignore[assignment,arg-type,method-assign]
     work_out = PropertyDescriptor._get_default
     known: dict[tuple[type, str], Any] = {}
 

@@ -80,6 +80,16 @@ export function render({model, el, view}) {
     if (event.key == "z" && (event.ctrlKey || event.metaKey) && !event.shiftKey && !typing) model.send_msg({kind: "undo"})
   })
 
+  // A slider reports its release only if its value ends up changed.
+  let sliding = false
+  window.addEventListener("pointerdown", (event) => (sliding = event.composedPath().some((each) => each.matches?.(".MuiSlider-root"))), true)
+  for (const kind of ["pointerup", "pointercancel", "keyup"]) {
+    window.addEventListener(kind, (event) => {
+      if (sliding || event.composedPath()[0].matches?.("input")) setTimeout(() => model.send_msg({kind: "release"}), 80)
+      sliding = false
+    }, true)
+  }
+
   // Load the page again from the same session, which holds the uploads. If that is gone, the address holds the scene.
   page.on_event("connection_lost", async () => {
     offline.showModal()

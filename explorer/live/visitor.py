@@ -20,11 +20,16 @@ class Visitor:
         self.bridge = Bridge(document.session_context.id if resumable else "")
         self.store = Store(scene, self.notify)
         self.gone = False
-        self.listening = False  # from when the page is drawn, as Panel drops earlier changes, until its tab closes
-        document.on_event("document_ready", lambda _event: setattr(self, "listening", True))
-        document.on_event("connection_lost", lambda _event: setattr(self, "listening", False))
+        self._drawn = False
+        document.on_event("document_ready", lambda _event: setattr(self, "_drawn", True))
         self._loop = document.session_context.server_context.application_context.io_loop
         document.on_session_destroyed(self._leave)
+
+    @property
+    def listening(self) -> bool:
+        """From when the page is drawn, as Panel drops earlier changes, until the moment that its tab closes."""
+        session = getattr(self.document.session_context, "session", None)
+        return self._drawn and session is not None and session.connection_count > 0
 
     def notify(self, text: str) -> None:
         """Show a short message, as text."""

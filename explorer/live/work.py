@@ -21,8 +21,14 @@ class Latest:
 
     last_drag = 0.0  # by any visitor
 
-    def __init__(self, visitor: Visitor, compute: Callable[[Any], Any], show: Callable[[Any], None]) -> None:
-        self._visitor, self._compute, self._show = visitor, compute, show
+    def __init__(
+        self,
+        visitor: Visitor,
+        compute: Callable[[Any], Any],
+        show: Callable[[Any], None],
+        failed: Callable[[Exception], None] | None = None,
+    ) -> None:
+        self._visitor, self._compute, self._show, self._failed = visitor, compute, show, failed or visitor.explain
         self._wanted: deque[Any] = deque(maxlen=1)
         self._busy = False
 
@@ -40,7 +46,10 @@ class Latest:
     def _finish(self, future: Future[Any]) -> None:
         self._busy = False
         self._start()
-        self._show(future.result())
+        if isinstance(error := future.exception(), Exception):
+            self._failed(error)
+        else:
+            self._show(future.result())
 
 
 class Turns:
@@ -141,3 +150,8 @@ class Job:
                     _turns.give_back()
 
         threading.Thread(target=run, name="job", daemon=True).start()
+
+
+def download(visitor: Visitor, name: str, write: Callable[[], str | bytes]) -> None:
+    """Make a file off the event loop, and hand it to the browser."""
+    Job(visitor).start(lambda _report: write(), done=lambda content: visitor.bridge.download(name, content))

@@ -16,6 +16,7 @@ class View(pn.viewable.Viewer):
     """Built when its tab is first opened. `__panel__` gives its main area."""
 
     sidebar: pn.viewable.Viewable | None = None  # None: the scene's own controls
+    shows_scene = True  # if not, Undo, Reset and New noise are off, as nobody would see what they did
 
     def __init__(self, visitor: Visitor) -> None:
         super().__init__()

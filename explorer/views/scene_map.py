@@ -15,6 +15,7 @@ from explorer.live.canvas import Canvas, Gesture, Stroke
 from explorer.live.feed import Layers
 from explorer.live.visitor import Visitor
 from explorer.views import editing
+from explorer.views.drawing import AT, lines, points
 
 # The label, what a drag from an empty spot draws, and what to tell the person who picks it.
 TOOLS: dict[str, tuple[str, Stroke, str]] = {
@@ -39,10 +40,11 @@ class SceneMap:
         on_tap: Callable[[float, float], None] = lambda _x, _y: None,
         target: bool = True,
         name: str | None = None,
+        before_gesture: Callable[[], None] = lambda: None,
     ) -> None:
         """`on_tap` hears of clicks on an empty spot with the Move tool."""
         self._visitor, self._store = visitor, visitor.store
-        self._on_tap, self._with_target = on_tap, target
+        self._on_tap, self._with_target, self._before_gesture = on_tap, target, before_gesture
         self._fitted: Scenario | None = None
         self._drawn: dict[str, Any] = {}
         self.canvas = Canvas(visitor, "Map", self._gesture, name=name)
@@ -53,27 +55,27 @@ class SceneMap:
         self.tool.param.watch(self._pick_tool, "value")
 
     def add_scene_layers(self) -> None:
-        add, at = self.canvas.add, {"x": "x", "y": "y"}
+        add = self.canvas.add
         add("borders", MultiLine(xs="xs", ys="ys", line_color=INK, line_width=1.2))
         add("walls", Segment(x0="x0", y0="y0", x1="x1", y1="y1", line_color=INK, line_width=5), legend="Wall")
         grip = {"fill_color": "white", "line_color": INK, "size": 7}
-        add("area", Scatter(**at, marker="square", **grip), handle=True)
-        add("wall_handles", Scatter(**at, **grip), handle=True)
+        add("area", Scatter(**AT, marker="square", **grip), handle=True)
+        add("wall_handles", Scatter(**AT, **grip), handle=True)
         radio = {"fill_color": ANCHOR, "fill_alpha": 0.15, "line_color": ANCHOR, "line_width": 2}
-        add("nodes", Scatter(**at, size=15, marker="square", **radio), handle=True, legend="Node")
+        add("nodes", Scatter(**AT, size=15, marker="square", **radio), handle=True, legend="Node")
         source_name = "anchors" if self.canvas.figure.name == "map" else None
         add(
             "anchors",
-            Scatter(**at, size=24, marker="triangle", **radio),
+            Scatter(**AT, size=24, marker="triangle", **radio),
             handle=True,
             legend="Anchor",
             source_name=source_name,
         )
         if self._with_target:
-            cross = Scatter(**at, size=18, marker="circle_cross", fill_color=None, line_color=INK, line_width=2)
+            cross = Scatter(**AT, size=18, marker="circle_cross", fill_color=None, line_color=INK, line_width=2)
             add("target", cross, handle=True, legend="Prior’s centre")
         for layer in ("anchors", "nodes"):
-            label = Text(**at, text="name", text_color=INK, text_font_size="0.9em", text_align="center", y_offset=-16)
+            label = Text(**AT, text="name", text_color=INK, text_font_size="0.9em", text_align="center", y_offset=-16)
             add(layer, label, level="overlay")
 
     def refresh(self) -> None:
@@ -96,12 +98,12 @@ class SceneMap:
     def _border_layers(self, scene: Scenario) -> Layers:
         corners = np.array(scene.area or ()).reshape(-1, 2)
         rings = [np.vstack([corners, corners[:1]])]
-        layers = {"area": _points(corners)}
+        layers = {"area": points(corners)}
         if self._with_target:
             centre = np.array([[scene.target.x, scene.target.y]], dtype=float)
             rings.append(centre + _RADIUS_90 * scene.target.variance**0.5 * UNIT_CIRCLE)
-            layers["target"] = _points(centre)
-        return {**layers, "borders": {"xs": [ring[:, 0] for ring in rings], "ys": [ring[:, 1] for ring in rings]}}
+            layers["target"] = points(centre)
+        return {**layers, "borders": lines(rings)}
 
     def _pick_tool(self, _event: Any) -> None:
         _, stroke, hint = TOOLS[self.tool.value or "move"]
@@ -110,6 +112,7 @@ class SceneMap:
             self._visitor.notify(hint)
 
     def _gesture(self, gesture: Gesture) -> None:
+        self._before_gesture()
         scene, tool, x, y = self._store.scene, self.tool.value, gesture.x, gesture.y
         if gesture.kind in ("drag", "drop"):
             self._store.edit(settled=gesture.kind == "drop", **_moved(scene, gesture))
@@ -118,7 +121,8 @@ class SceneMap:
         elif gesture.kind == "stroke" and gesture.start != (x, y):
             left, top = gesture.start
             outline = {"area": [(left, top), (x, top), (x, y), (left, y)]}
-            self._store.edit(**(editing.add_wall(scene, left, top, x, y) if tool == "wall" else outline))
+            if tool == "wall" or (x != left and y != top):
+                self._store.edit(**(editing.add_wall(scene, left, top, x, y) if tool == "wall" else outline))
         elif gesture.layer:
             return
         elif tool == "anchor":
@@ -158,19 +162,15 @@ def _moved(scene: Scenario, gesture: Gesture) -> editing.Changes:
     return editing.change_item(scene, "nodes" if gesture.layer == "nodes" else "anchors", index, x=x, y=y)
 
 
-def _points(points: Floats) -> dict[str, Any]:
-    return {"x": points[:, 0], "y": points[:, 1]}
-
-
 def _radio_layers(scene: Scenario) -> Layers:
     nodes = np.array([(node.x, node.y) for node in scene.nodes]).reshape(-1, 2)
     return {
-        "anchors": {**_points(scene.layout.anchors), "name": [anchor.name for anchor in scene.anchors]},
-        "nodes": {**_points(nodes), "name": [node.name for node in scene.nodes]},
+        "anchors": {**points(scene.layout.anchors), "name": [anchor.name for anchor in scene.anchors]},
+        "nodes": {**points(nodes), "name": [node.name for node in scene.nodes]},
     }
 
 
 def _wall_layers(scene: Scenario) -> Layers:
     walls = scene.layout.walls
     handles = np.hstack([walls, (walls[:, :2] + walls[:, 2:]) / 2]).reshape(-1, 2)
-    return {"walls": dict(zip(("x0", "y0", "x1", "y1"), walls.T, strict=True)), "wall_handles": _points(handles)}
+    return {"walls": dict(zip(("x0", "y0", "x1", "y1"), walls.T, strict=True)), "wall_handles": points(handles)}

@@ -85,6 +85,17 @@ def test_the_keyboard_alone_moves_anchors_and_sliders(visit):
     app.until(lambda scene: len(scene.anchors) == 4)
     page.keyboard.press("Control+z")
     app.until(lambda scene: len(scene.anchors) == 5)
+    slider = page.get_by_role("slider", name="NLOS ratio").bounding_box()
+    x, y = slider["x"] + slider["width"] / 2, slider["y"] + slider["height"] / 2
+    page.mouse.move(x, y)
+    page.mouse.down()
+    for step in (40, 0):  # away and back: the slider reports no release
+        page.mouse.move(x + step, y)
+        page.wait_for_timeout(300)
+    page.mouse.up()
+    app.tab("Lessons")
+    app.await_link(lambda link: link.tab == "lessons")
+    app.tab("Explore")
     for label, key in [
         ("Anchor uncertainty", "Home"),
         ("NLOS ratio", "End"),

@@ -20,7 +20,15 @@ def test_a_version_1_link_opens_whole():
     scene = Scenario.load(FIXTURES / "scenario-v1.json")
     view = {"answered": True, "projector": True, "show_truth": False, "show_circles": True, "dark": True}
     view["choices"] = {"plan.layer": "clear_links", "bootstraps.shown": ["rspb", "frb"]}
-    expected = links.Link(scene=scene, pinned=scene.replace(k=1), tab="lessons", axis="k", lesson="8-repeats", **view)
+    expected = links.Link(
+        scene=scene,
+        origin=scene.replace(u=1),
+        pinned=scene.replace(k=1),
+        tab="lessons",
+        axis="k",
+        lesson="8-repeats",
+        **view,
+    )
     assert links.decode(STORED) == expected
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from engine import Scenario, locate, simulate
 from engine.arrays import Floats
 from engine.noise import estimator_rng
-from explorer.live.feed import Columns
+from explorer.live.feed import Layers
+from explorer.views.drawing import lines, points
 from explorer.views.explore.frame import CONTOUR_LEVELS
 
 _MOST_DOTS = 500
@@ -26,7 +27,7 @@ class Request:
 class Cloud:
     area: float | None  # of the 90% region
     message: str
-    layers: dict[str, Columns]
+    layers: Layers
     extent: Floats  # (n, 2) what its panel should show
 
 
@@ -43,15 +44,11 @@ def solve(request: Request, bootstraps: Iterable[str]) -> dict[str, Cloud]:
         rings = [ring for level in CONTOUR_LEVELS for ring in region.outline(level)] if region else []
         places = np.array([estimate.position] if estimate.solved else []).reshape(-1, 2)
         layers = {
-            f"{name}-contours": {"xs": [ring[:, 0] for ring in rings], "ys": [ring[:, 1] for ring in rings]},
-            f"{name}-replicates": {} if estimate.samples is None else _points(estimate.samples[:_MOST_DOTS]),
-            f"{name}-estimate": _points(places),
-            f"{name}-truth": _points(truths),
+            f"{name}-contours": lines(rings),
+            f"{name}-replicates": {} if estimate.samples is None else points(estimate.samples[:_MOST_DOTS]),
+            f"{name}-estimate": points(places),
+            f"{name}-truth": points(truths),
         }
         message = estimate.message or ("" if region else "Raise the number of replicates to see contours.")
         clouds[name] = Cloud(region.area(0.9) if region else None, message, layers, np.vstack([places, truths, *rings]))
     return clouds
-
-
-def _points(points: Floats) -> Columns:
-    return {"x": points[:, 0], "y": points[:, 1]}

@@ -11,11 +11,12 @@ from bokeh.models import Patches, Scatter
 from engine.arrays import Floats
 from engine.robust import BOOTSTRAPS
 from explorer.figures.curves import series_label
-from explorer.figures.style import INK, TRUTH, style_of
+from explorer.figures.style import INK, style_of
 from explorer.live.canvas import Canvas
 from explorer.live.feed import Feed
 from explorer.live.visitor import Visitor
 from explorer.views.bootstraps.clouds import Cloud
+from explorer.views.drawing import AT, truth_mark
 from explorer.widgets.text import text
 
 _KEY = (
@@ -54,20 +55,20 @@ class Panels:
     def _canvas(self, visitor: Visitor, name: str) -> Canvas:
         canvas = Canvas(visitor, series_label(name), feed=self._feed, name=f"{name}-panel")
         canvas.figure.axis.ticker.desired_num_ticks = 4
-        colour, at = style_of(name).colour, {"x": "x", "y": "y"}
+        colour = style_of(name).colour
         contour = Patches(xs="xs", ys="ys", fill_color=colour, fill_alpha=0.09, line_color=colour, line_width=1)
-        canvas.add(f"{name}-replicates", Scatter(**at, size=2, fill_color=INK, fill_alpha=0.5, line_color=None))
+        canvas.add(f"{name}-replicates", Scatter(**AT, size=2, fill_color=INK, fill_alpha=0.5, line_color=None))
         canvas.add(f"{name}-contours", contour, source_name=f"{name}-contours")
-        estimate = Scatter(**at, size=12, marker="plus", fill_color="#222222", line_color="white")
+        estimate = Scatter(**AT, size=12, marker="plus", fill_color="#222222", line_color="white")
         canvas.add(f"{name}-estimate", estimate, legend="Estimate")
-        star = Scatter(**at, size=16, marker="star", fill_color=TRUTH, line_color="#6b5200")
-        canvas.add(f"{name}-truth", star, legend="Truth")
+        canvas.add(f"{name}-truth", truth_mark(16), legend="Truth")
         return canvas
 
     def choose(self, chosen: Sequence[str], stale: Collection[str]) -> None:
         """Show these panels, and dim those that are out of date."""
         self._chosen = chosen
         self._clouds = {name: cloud for name, cloud in self._clouds.items() if name in chosen and name not in stale}
+        self._feed.send({f"{name}-truth": {} for name in stale})  # it may have just been hidden
         cells = len(chosen) + 1  # the key takes one
         self.layout.styles = {"--across": str(cells if cells <= 4 else math.ceil(cells / 2))}
         for name, tile in self._tiles.items():

@@ -14,6 +14,7 @@ import panel as pn
 from engine.robust import BOOTSTRAPS
 from engine.studies.coverage import COLUMNS, LEVEL, PAPER_LEVELS, run_trials, summarise
 from explorer.figures.curves import curves
+from explorer.live.plot import LivePlot
 from explorer.live.visitor import Visitor
 from explorer.live.work import Job, Report
 from explorer.views.base import card
@@ -58,16 +59,14 @@ class Study:
         self._job = Job(visitor)
         self._table, self._trials = pd.DataFrame(columns=COLUMNS), 0
         self._chosen: Sequence[str] = tuple(BOOTSTRAPS)
-        self._changed = hv.streams.Counter()
-        charts = [
-            pn.pane.HoloViews(
-                hv.DynamicMap(partial(self._live_chart, column), streams=[self._changed]),
-                sizing_mode="stretch_both", linked_axes=False, margin=(0, 8, 0, 0), styles={"flex": share},
-            )
+        self._plots = [
+            LivePlot(partial(self._chart, column), styles={"flex": share})
             for column, share in zip(_CHARTS, ["2 1 0", "2 1 0", "3 1 0"], strict=True)
-        ]  # fmt: skip
+        ]
         self._status = text("Starting…", "hint", align="center")
-        plots = pn.Row(*charts, sizing_mode="stretch_both", stylesheets=[_STACKED_WHEN_NARROW])
+        plots = pn.Row(
+            *(each.layout for each in self._plots), sizing_mode="stretch_both", stylesheets=[_STACKED_WHEN_NARROW]
+        )
         self.card = card("90% intervals under outliers", plots, tools=[self._status])
 
     def run(self, chosen: Sequence[str]) -> None:
@@ -92,10 +91,8 @@ class Study:
         self._redraw()
 
     def _redraw(self) -> None:
-        self._changed.event(counter=self._changed.counter + 1)
-
-    def _live_chart(self, column: str, counter: int) -> hv.Element:
-        return self._chart(column).opts(responsive=True)
+        for plot in self._plots:
+            plot.redraw()
 
     def _chart(self, column: str) -> hv.Element:
         table = self._table[self._table["bootstrap"].isin(self._chosen)].assign(level=LEVEL)

@@ -4,10 +4,11 @@ from typing import Any
 
 import holoviews as hv
 import pandas as pd
-import panel as pn
 import panel_material_ui as pmui
 
+from engine import InputError
 from explorer.figures.curves import curves
+from explorer.live.plot import LivePlot
 from explorer.state import Store
 from explorer.views.base import card
 from explorer.views.explore.study import AXES, Study
@@ -19,8 +20,8 @@ class Chart:
         self._store = store
         self._tables: list[pd.DataFrame] = [pd.DataFrame()]
         self._axis = store.axis
-        self._changed = hv.streams.Counter()
-        self._plot = pn.Column(sizing_mode="stretch_both")
+        self._stale = True
+        self._plot = LivePlot(lambda: self._element(None))
         small = {"size": "small", "margin": (3, 6), "align": "center"}
         options = {
             "Calibration of regions" if key == "calibration" else f"RMSE against {AXES[key]}": key for key in AXES
@@ -34,25 +35,20 @@ class Chart:
         )  # fmt: skip
         store.param.watch(lambda event: setattr(pin, "label", "Unpin A" if event.new else "Pin as A"), "pinned")
         self._veil = text("Make your prediction first. The curves appear with the answer.", visible=False)
-        self.card = card("Many draws", self._veil, self._plot, tools=[axis, pin])
+        self.card = card("Many draws", self._veil, self._plot.layout, tools=[axis, pin])
 
     def show(self, studies: list[Study]) -> None:
         self._axis, self._tables = studies[0].axis, [study.table() for study in studies]
-        if self._plot.objects:
-            self._changed.event(counter=self._changed.counter + 1)
-        else:  # built with its first numbers, so that the page need not wait for it
-            chart = hv.DynamicMap(lambda counter: self._element(None).opts(responsive=True), streams=[self._changed])
-            self._plot.append(
-                pn.pane.HoloViews(chart, sizing_mode="stretch_both", linked_axes=False, margin=(0, 8, 0, 0))
-            )
+        self._plot.redraw()
 
     def dim(self, stale: bool) -> None:
         """Curves that are out of date look so, and those that would give a lesson's answer away are hidden."""
-        store = self._store
-        self._veil.visible = store.tab == "lessons" and bool(store.lesson) and not store.answered
-        self._plot.styles = {"opacity": "0" if self._veil.visible else "0.35" if stale else "1"}
+        self._stale, self._veil.visible = stale, self._store.predicting
+        self._plot.layout.styles = {"opacity": "0" if self._veil.visible else "0.35" if stale else "1"}
 
     def figure(self) -> Any:
+        if self._stale:
+            raise InputError("The curves are out of date. Try again in a moment.")
         return hv.render(self._element("right"), backend="bokeh")
 
     def _element(self, legend: Any) -> hv.Element:

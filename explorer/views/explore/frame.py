@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from bokeh.palettes import interp_palette
@@ -17,12 +16,11 @@ from engine.simulation import Truth
 from engine.studies.trials import attempt
 from explorer.figures.style import BLOCKED, CLEAR, style_of
 from explorer.live.feed import Columns
+from explorer.views.drawing import circles, lines, points
 
 BOOTSTRAPPED = ("mm", "tau")
 CONTOUR_LEVELS = [step / 10 for step in range(1, 10)]
 MAX_CIRCLES = 120
-_STEPS = np.linspace(-1, 1, 121)
-_CROWDED_TURN = np.pi * _STEPS * np.abs(_STEPS)
 _LINK_COLOURS = np.array(interp_palette((CLEAR, BLOCKED), 21))
 
 
@@ -61,12 +59,11 @@ def solve(request: Request, methods: Iterable[str], known: dict[str, Estimate] |
     guesses = [*(estimate.position for estimate in solved.values()), np.array([scene.target.x, scene.target.y])]
     centre = truth.position if request.show_truth else guesses[0]
     [bound_ring] = Ellipse(centre, bound).outline(0.9)
-    circles = _range_circles(ranges, centre) if request.show_circles else []
     layers = {
         "estimates": _estimates(solved),
         "links": _links(ranges, centre, solved),
-        "circles": _rings(circles),
-        "bound": _rings([bound_ring] if request.show_truth else []),
+        "circles": lines(_range_circles(ranges, centre) if request.show_circles else []),
+        "bound": lines([bound_ring] if request.show_truth else []),
         **_regions(solved),
         **_particles(solved.get("vbl")),
         **_truth(truth if request.show_truth else None),
@@ -102,15 +99,10 @@ def _links(ranges: Ranges, end: Floats, solved: dict[str, Estimate]) -> Columns:
 
 
 def _range_circles(ranges: Ranges, centre: Floats) -> list[Floats]:
-    """Their points crowd on the target's side, where the close-up magnifies them."""
     every = slice(None, None, len(ranges.values) // MAX_CIRCLES + 1)
     owners = ranges.anchor_index[every]
     radii = np.sqrt(np.maximum(np.maximum(ranges.values[every], 0) ** 2 - ranges.heights[owners] ** 2, 0))
-    east, north = (centre - ranges.anchors[owners]).T
-    angles = np.arctan2(north, east)[:, None] + _CROWDED_TURN
-    return list(
-        ranges.anchors[owners, None] + radii[:, None, None] * np.stack([np.cos(angles), np.sin(angles)], axis=-1)
-    )
+    return circles(ranges.anchors[owners], radii, centre)
 
 
 def _regions(solved: dict[str, Estimate]) -> dict[str, Columns]:
@@ -121,7 +113,7 @@ def _regions(solved: dict[str, Estimate]) -> dict[str, Columns]:
             layer, levels = ("contours", CONTOUR_LEVELS) if name in BOOTSTRAPPED else ("regions", [0.9])
             rings[layer] += [(name, ring) for level in levels for ring in estimate.region.outline(level)]
     return {
-        layer: _rings([ring for _, ring in drawn], colour=[style_of(name).colour for name, _ in drawn])
+        layer: lines([ring for _, ring in drawn], colour=[style_of(name).colour for name, _ in drawn])
         for layer, drawn in rings.items()
     }
 
@@ -148,20 +140,13 @@ def _cloud(samples: Floats | None, weights: Floats | None, largest: float) -> Co
 def _truth(truth: Truth | None) -> dict[str, Columns]:
     if truth is None:
         return {"truth": {}, "true_anchors": {}}
-    return {
-        "truth": {"x": truth.position[:1], "y": truth.position[1:]},
-        "true_anchors": {"x": truth.anchors[:, 0], "y": truth.anchors[:, 1]},
-    }
-
-
-def _rings(rings: list[Floats], **columns: Any) -> Columns:
-    return {"xs": [ring[:, 0] for ring in rings], "ys": [ring[:, 1] for ring in rings], **columns}
+    return {"truth": points(truth.position), "true_anchors": points(truth.anchors)}
 
 
 def _focus(centre: Floats, bound_ring: Floats, layers: dict[str, Columns]) -> Floats:
     """The bound's ellipse, the first estimate, and whatever else is near enough not to shrink them to a dot."""
     estimates = np.column_stack([layers["estimates"]["x"], layers["estimates"]["y"]])
     rings = [np.concatenate([[], *layers["regions"][axis], *layers["contours"][axis]]) for axis in ("xs", "ys")]
-    points = np.vstack([estimates, np.column_stack(rings)])
+    others = np.vstack([estimates, np.column_stack(rings)])
     reach = 4 * np.abs(bound_ring - centre).max()
-    return np.vstack([bound_ring, estimates[:1], points[np.abs(points - centre).max(axis=1) < reach]])
+    return np.vstack([bound_ring, estimates[:1], others[np.abs(others - centre).max(axis=1) < reach]])

@@ -4,14 +4,12 @@ import numpy as np
 from bokeh.models import MultiLine, Patches, Scatter, Segment
 
 from engine.arrays import Floats
-from explorer.figures.style import INK, TRUTH, style_of
+from explorer.figures.style import INK, style_of
 from explorer.live.canvas import Canvas
 from explorer.live.visitor import Visitor
+from explorer.views.drawing import ALONG, AT, truth_mark
 from explorer.views.explore.frame import Frame
 from explorer.views.scene_map import SceneMap
-
-_AT = {"x": "x", "y": "y"}
-_ALONG = {"xs": "xs", "ys": "ys"}
 
 
 class Maps:
@@ -26,23 +24,22 @@ class Maps:
         particle = {"size": "size", "fill_color": style_of("vbl").colour, "line_color": None}
         for canvas, size in [(overview, 7), (self.close_up, 14)]:
             add, close = canvas.add, canvas is self.close_up
-            add("circles", MultiLine(**_ALONG, line_color=INK, line_alpha=0.5, line_width=1))
+            add("circles", MultiLine(**ALONG, line_color=INK, line_alpha=0.5, line_width=1))
             if close:
-                contour = Patches(**_ALONG, fill_color="colour", fill_alpha=0.05, line_color="colour", line_alpha=0.45)
+                contour = Patches(**ALONG, fill_color="colour", fill_alpha=0.05, line_color="colour", line_alpha=0.45)
                 add("contours", contour, legend="Bootstrap contours, 10% steps")
-                add("bound", MultiLine(**_ALONG, line_color=INK, line_width=2, line_dash="dashed"), legend="BCRB, 90%")
-                add("particles", Scatter(**_AT, **particle, fill_alpha=0.3), legend="VBL particles")
+                add("bound", MultiLine(**ALONG, line_color=INK, line_width=2, line_dash="dashed"), legend="BCRB, 90%")
+                add("particles", Scatter(**AT, **particle, fill_alpha=0.3), legend="VBL particles")
             else:
                 link = Segment(x0="x0", y0="y0", x1="x1", y1="y1", line_color="colour", line_width=2.5)
                 add("links", link, legend="Link; red if blocked")
-                add("anchor_particles", Scatter(**_AT, **particle, fill_alpha=0.4), legend="VBL particles")
-                add("true_anchors", Scatter(**_AT, size=6, fill_color=TRUTH, line_color="#6b5200"), level="overlay")
-            add("regions", MultiLine(**_ALONG, line_color="colour", line_width=2 if close else 1), legend="90% regions")
+                add("anchor_particles", Scatter(**AT, **particle, fill_alpha=0.4), legend="VBL particles")
+                add("true_anchors", truth_mark(6, "circle"), level="overlay")
+            add("regions", MultiLine(**ALONG, line_color="colour", line_width=2 if close else 1), legend="90% regions")
             colours = {"fill_color": "colour", "fill_alpha": "alpha", "line_color": "white"}
-            estimate = Scatter(**_AT, size=size, marker="marker", **colours)
+            estimate = Scatter(**AT, size=size, marker="marker", **colours)
             add("estimates", estimate, legend={"field": "label"}, source_name="estimates")
-            star = Scatter(**_AT, size=size + 6, marker="star", fill_color=TRUTH, line_color="#6b5200")
-            add("truth", star, legend="Truth")
+            add("truth", truth_mark(size + 6), legend="Truth")
         self.scene.add_scene_layers()
 
     def show(self, frame: Frame) -> None:

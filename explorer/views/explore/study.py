@@ -3,8 +3,8 @@
 import threading
 import time
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,9 @@ import pandas as pd
 from engine import Scenario, bcrb
 from engine.studies.outcomes import Outcomes
 from engine.studies.trials import run_trials
+from explorer.limits import fits
 from explorer.live.work import TURN_SECONDS, Report
+from explorer.scenes import built_in_scenes
 from explorer.views.scales import scales
 
 AXES = {
@@ -61,9 +63,16 @@ class Point:
         return max(time.thread_time() - start, 1e-4) / count
 
 
-@lru_cache(maxsize=120)
+_points: WeakValueDictionary[tuple[Scenario, int, bool], Point] = WeakValueDictionary()  # while a visitor holds them
+_built_in_points: set[Point] = set()  # kept for the next visitor
+_finding = threading.Lock()
+
+
 def _point(scene: Scenario, goal: int, paths: bool) -> Point:
-    return Point(scene, goal, paths, bcrb(scene))
+    with _finding:
+        return _points.get((scene, goal, paths)) or _points.setdefault(
+            (scene, goal, paths), Point(scene, goal, paths, bcrb(scene))
+        )
 
 
 class Study:
@@ -74,6 +83,8 @@ class Study:
         bare = scene.replace(name="", methods=(), goal=None, area=None)
         self.own = _point(bare, SCENE_TRIALS, axis == "iteration")
         self.along = {value: _point(bare.replace(**{axis: value}), CURVE_TRIALS, False) for value in values}
+        if scene in built_in_scenes() and axis == "u" and values == axis_values(scene, scene, axis):
+            _built_in_points.update([self.own, *self.along.values()])
 
     def table(self) -> pd.DataFrame:
         """The curves so far: the axis, `method`, and `coverage` for calibration or else the RMSE and `bcrb`."""
@@ -95,6 +106,10 @@ class Study:
 
 def axis_values(scene: Scenario, origin: Scenario, axis: str) -> list[float]:
     """Nine values that stay put while the axis' own slider moves, so that their trials are kept."""
+    return [value for value in _nine_values(scene, origin, axis) if fits(scene.replace(**{axis: value}))]
+
+
+def _nine_values(scene: Scenario, origin: Scenario, axis: str) -> list[float]:
     if axis in ("iteration", "calibration"):
         return []
     if axis == "nlos_ratio":

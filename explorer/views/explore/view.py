@@ -93,7 +93,7 @@ class Explore(View):
 
     def _show_scores(self) -> None:
         if self._frame:
-            own, pinned = [*(study.own for study in self._studies), None, None][:2]
+            own, pinned = [*(study.own for study in self._studies if not self.store.predicting), None, None][:2]
             self._maps.feed.send({"scoreboard": scoreboard.rows(self._frame, own, pinned, self._stale)})
 
 

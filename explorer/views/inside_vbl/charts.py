@@ -9,9 +9,9 @@ from bokeh.plotting import figure
 from explorer.figures.layers import DECORATION
 from explorer.figures.style import BLOCKED, CLEAR, INK, style_of
 from explorer.live.feed import Feed
+from explorer.views.drawing import AT
 
 VBL = style_of("vbl").colour
-AT = {"x": "x", "y": "y"}
 _SIDES = ["left", "right", "bottom", "top"]
 _COLUMNS = {Quad: _SIDES, Text: ["x", "y", "name"], VSpan: ["x"]}
 

@@ -12,6 +12,7 @@ from engine.estimators.vbl import History, vbl
 from engine.noise import estimator_rng
 from engine.regions import Ellipse
 from explorer.live.feed import Columns, Layers
+from explorer.views.drawing import points
 
 MAX_ANCHOR_PARTICLES = 150  # drawn for each anchor
 _BINS = 28
@@ -55,14 +56,16 @@ class Replay:
         }
         summary = f"Iteration {step} of {len(path) - 1}" if step else "The start: every particle weighs the same"
         if show_truth:
-            layers["truth"] = _points(self._truth.position)
-            layers["true_anchors"] = _points(ranges.anchors + magnification * (self._truth.anchors - ranges.anchors))
+            layers["truth"] = points(self._truth.position)
+            layers["true_anchors"] = points(ranges.anchors + magnification * (self._truth.anchors - ranges.anchors))
             summary += f" · error {math.dist(path[step], self._truth.position):.3g} m"
         parts = zip(("Clear", "Blocked"), channel.shares, channel.means, channel.stds, strict=True)
         mixture = " · ".join(
             f"{name} {share:.0%}: {_metres(mean)} ± {_metres(std)} m" for name, share, mean, std in parts
         )
-        return Picture(layers, summary, mixture, magnification, np.vstack([samples, self._truth.position]))
+        return Picture(
+            layers, summary, mixture, magnification, np.vstack([samples, *[self._truth.position] * show_truth])
+        )
 
     def _magnification(self) -> int:
         """So that the anchors' clouds are more than dots, but stay apart."""
@@ -76,9 +79,9 @@ class Replay:
         [ring] = Ellipse(path[-1], offsets.T * weights @ offsets).outline(0.9)
         return {
             "particles": _cloud(samples, weights, whole=64),
-            "ellipse": _points(ring),
-            "path": _points(path),
-            "estimate": _points(path[-1]),
+            "ellipse": points(ring),
+            "path": points(path),
+            "estimate": points(path[-1]),
         }
 
     def _anchors(self, samples: Floats, step: int, refined: Floats, position: Floats, magnification: int) -> Layers:
@@ -92,9 +95,9 @@ class Replay:
         blocked = np.bincount(ranges.anchor_index, history.range_nlos[step], len(stated))[heard] / ranges.counts[heard]
         ends = np.tile(position, (heard.sum(), 1))
         return {
-            "links": {**_points(stated[heard]), "x1": ends[:, 0], "y1": ends[:, 1], "blocked": blocked},
+            "links": {**points(stated[heard]), "x1": ends[:, 0], "y1": ends[:, 1], "blocked": blocked},
             "anchor_particles": _cloud(clouds[drawn], weights[drawn], whole=22),
-            "refined": _points(stated + magnification * (refined - stated)),
+            "refined": points(stated + magnification * (refined - stated)),
         }
 
     def _labels(self, nlos: Floats, show_truth: bool) -> Layers:
@@ -102,17 +105,17 @@ class Replay:
         ranges, scene = self._ranges, self.scene
         owners, heard = ranges.anchor_index, ranges.counts > 0
         within = (np.arange(len(nlos)) - ranges.starts[owners] + 0.5) / ranges.counts[owners]
-        points = np.column_stack([heard.cumsum()[owners] + 0.8 * (within - 0.5), nlos])
+        marks = np.column_stack([heard.cumsum()[owners] + 0.8 * (within - 0.5), nlos])
         everyone = [anchor.name for anchor in scene.anchors] + [node.name for node in scene.nodes]
         names = [name[:8] for name in compress(everyone, heard)]
         named = np.arange(0, len(names), math.ceil(len(names) / 10))
         truly = self._truth.labels.nlos
-        groups = {"truly_clear": points[~truly], "truly_blocked": points[truly]} if show_truth else {"ranges": points}
+        groups = {"truly_clear": marks[~truly], "truly_blocked": marks[truly]} if show_truth else {"ranges": marks}
         return {
-            **{layer: _points(group) for layer, group in groups.items()},
+            **{layer: points(group) for layer, group in groups.items()},
             "names": {"x": named + 1.0, "y": np.full(len(named), -0.13), "name": [names[i] for i in named]},
             "dividers": {"x": np.arange(len(names) + 1) + 0.5},
-            "labels_extent": _points(np.array([[0.5, -0.13], [len(names) + 0.5, 1.0]])),
+            "labels_extent": points(np.array([[0.5, -0.13], [len(names) + 0.5, 1.0]])),
         }
 
     def _mixture(self, residuals: Floats, step: int) -> Layers:
@@ -133,7 +136,7 @@ class Replay:
             "blocked_bars": {**bars, "bottom": totals - blocked, "top": totals},
             "clear_curve": {"x": x, "y": curves[:, 0]},
             "blocked_curve": {"x": x, "y": curves[:, 1]},
-            "mixture_extent": _points(np.array([[edges[0], 0], [edges[-1], 1.1 * tallest]])),
+            "mixture_extent": points(np.array([[edges[0], 0], [edges[-1], 1.1 * tallest]])),
         }
 
     def _progress(self, step: int) -> Layers:
@@ -144,24 +147,19 @@ class Replay:
         anchors = np.column_stack([steps, of_anchors.mean(axis=1)])
         elbo = np.column_stack([steps[1:], history.elbo])
         return {
-            "target_size": _points(target),
-            "anchor_size": _points(anchors),
-            "size_now": _points(np.array([target[step], anchors[step]])),
-            "size_extent": _points(np.array([[0, 0], [steps[-1], self.scene.particles]])),
-            "elbo": _points(elbo),
-            "elbo_now": _points(elbo[max(step - 1, 0) : step]),
-            "elbo_extent": _points(np.array([[0, elbo[0, 1] - 0.01], [steps[-1], elbo[-1, 1] + 0.01]])),
+            "target_size": points(target),
+            "anchor_size": points(anchors),
+            "size_now": points(np.array([target[step], anchors[step]])),
+            "size_extent": points(np.array([[0, 0], [steps[-1], self.scene.particles]])),
+            "elbo": points(elbo),
+            "elbo_now": points(elbo[max(step - 1, 0) : step]),
+            "elbo_extent": points(np.array([[0, elbo[0, 1] - 0.01], [steps[-1], elbo[-1, 1] + 0.01]])),
         }
-
-
-def _points(points: Floats) -> Columns:
-    x, y = points.reshape(-1, 2).T
-    return {"x": x, "y": y}
 
 
 def _cloud(samples: Floats, weights: Floats, whole: float) -> Columns:
     """A particle with all the weight is `whole` pixels wide, so a cloud's total area hardly changes."""
-    return {**_points(samples), "size": 2.5 + whole * np.sqrt(weights), "weight": weights}
+    return {**points(samples), "size": 2.5 + whole * np.sqrt(weights), "weight": weights}
 
 
 def _metres(value: float) -> str:

@@ -12,18 +12,18 @@ from bokeh.palettes import interp_palette
 from bokeh.transform import linear_cmap
 
 from engine import Scenario
-from explorer.figures.style import ANCHOR, BLOCKED, CLEAR, TRUTH
+from explorer.figures.style import ANCHOR, BLOCKED, CLEAR
 from explorer.live.canvas import Canvas
 from explorer.live.visitor import Visitor
 from explorer.live.work import Latest
 from explorer.views.base import View, card, grid, row
-from explorer.views.inside_vbl.charts import AT, CHARTS, ELBO, LABELS, MIXTURE, SAMPLE_SIZE, VBL
+from explorer.views.drawing import AT, truth_mark
+from explorer.views.inside_vbl.charts import CHARTS, ELBO, LABELS, MIXTURE, SAMPLE_SIZE, VBL
 from explorer.views.inside_vbl.replay import Picture, Replay
 from explorer.views.scene_map import SceneMap
 from explorer.widgets.text import text
 
 _PLAYER = {"& .MuiIconButton-root": {"color": "primary.main"}}
-_GOLD = {"fill_color": TRUTH, "line_color": "#6b5200"}
 
 
 class InsideVbl(View):
@@ -113,7 +113,7 @@ class InsideVbl(View):
         add("ellipse", Line(**AT, line_color=VBL, line_width=2), legend="90% ellipse")
         add("path", Line(**AT, line_color=ANCHOR, line_width=1.5, line_dash="dotted"), legend="Path")
         add("estimate", Scatter(**AT, size=17, **estimate), legend="Estimate", source_name="vbl-estimate")
-        add("truth", Scatter(**AT, size=20, marker="star", **_GOLD), legend="Truth")
+        add("truth", truth_mark(20), legend="Truth")
 
         add, tint = self._map.canvas.add, linear_cmap("blocked", interp_palette((CLEAR, BLOCKED), 21), 0, 1)
         add(
@@ -123,7 +123,7 @@ class InsideVbl(View):
         )
         add("anchor_particles", Scatter(**AT, **particle), legend="Particles")
         self._map.add_scene_layers()
-        add("true_anchors", Scatter(**AT, size=12, marker="star", **_GOLD), legend="True anchor", level="overlay")
+        add("true_anchors", truth_mark(12), legend="True anchor", level="overlay")
         add("refined", Scatter(**AT, size=13, **estimate), legend="Refined anchor", level="overlay")
 
     def _step(self, by: float, _event: Any) -> None:

@@ -31,12 +31,21 @@ class _Request(NamedTuple):
 
 
 class HeatMap:
-    def __init__(self, visitor: Visitor, on_tap: Callable[[float, float], None], redraw: Callable[[], None]) -> None:
-        self._store = visitor.store
-        self._frames = Latest(visitor, _frame, self._show)
+    def __init__(
+        self,
+        visitor: Visitor,
+        on_tap: Callable[[float, float], None],
+        redraw: Callable[[], None],
+        before_gesture: Callable[[], None],
+    ) -> None:
+        self._visitor, self._store = visitor, visitor.store
+        self.plan: FloorMap | None = None  # on show
+        self._frames = Latest(visitor, _frame, self._show, self._clear)
         self._heat = Heat()
         self.shown = "bound"
-        self.scene_map = SceneMap(visitor, tuple(TOOLS), on_tap, target=False, name="plan-map")
+        self.scene_map = SceneMap(
+            visitor, tuple(TOOLS), on_tap, target=False, name="plan-map", before_gesture=before_gesture
+        )
         self.image = PlanImage(visitor, self.scene_map, redraw)
         canvas = self.scene_map.canvas
         renderers = [canvas.add(name, glyph) for name, glyph in self._heat.glyphs.items()]
@@ -64,12 +73,18 @@ class HeatMap:
 
     def _show(self, frame: tuple[_Request, FloorMap, Layers]) -> None:
         (scene, layer, _), plan, layers = frame
+        self.plan = plan
         self.scene_map.canvas.feed.send(layers)
         self.figures.columns = _columns(layers["figures"])
         key = ": blue meets the goal" if scene.goal and layer != "clear_links" else ""
         self._title.object = TITLES[layer] + (key if layer == self.layer.value else ": not simulated yet")
         if not self._store.moving:
             self._heat.scale(layer, plan, self.image.backdrop is not None)
+
+    def _clear(self, error: Exception) -> None:
+        self.plan, self._title.object = None, "This floor cannot be mapped."
+        self.scene_map.canvas.feed.send({layer: {} for layer in [*self._heat.glyphs, "figures"]})
+        self._visitor.explain(error)
 
 
 def _columns(keys: Iterable[str]) -> list[dict[str, str]]:

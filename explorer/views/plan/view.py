@@ -13,7 +13,7 @@ from engine.planning.floor import encloses, floor_of
 from explorer.figures.plan_map import plan_figure
 from explorer.figures.plan_tables import BOUND_NOTE, describe_check, describe_result, mounting_list
 from explorer.live.visitor import Visitor
-from explorer.live.work import Job, Report
+from explorer.live.work import Job, Report, download
 from explorer.views.base import SMALL_LABELS, View, card, grid, row
 from explorer.views.controls import Controls, accordion
 from explorer.views.geometry_tables import GeometryTables
@@ -26,8 +26,8 @@ from explorer.writing import to_csv
 class Plan(View):
     def __init__(self, visitor: Visitor) -> None:
         super().__init__(visitor)
-        self._map = HeatMap(visitor, self._open_spot, self._draw)
-        self._job, self._saving = Job(visitor), Job(visitor)
+        self._map = HeatMap(visitor, self._open_spot, self._draw, self._finish)
+        self._job = Job(visitor)
         self._scene = self.store.scene  # that the job and the status line are about
         self._found: Progress | None = None  # on show, but not in the store until the search ends
         self._sizing = False
@@ -79,7 +79,9 @@ class Plan(View):
 
     def figures(self) -> dict[str, Any]:
         def shown() -> Any:
-            return plan_figure(self._map.shown, FloorMap(self._scene), self._valid_check(), self._map.image.backdrop)
+            return plan_figure(
+                self._map.shown, self._map.plan or FloorMap(self._scene), self._valid_check(), self._map.image.backdrop
+            )
 
         return {"Floor": shown}
 
@@ -173,9 +175,9 @@ class Plan(View):
         self._finish()
         scene, check, backdrop = self._scene, self._valid_check(), self._map.image.backdrop
 
-        def write(_report: Report) -> str:
+        def write() -> str:
             from explorer.figures.plan_report import plan_report  # Matplotlib is slow to import
 
             return plan_report(FloorMap(scene), check, backdrop)
 
-        self._saving.start(write, done=partial(self.visitor.bridge.download, "anchor-plan.html"))
+        download(self.visitor, "anchor-plan.html", write)

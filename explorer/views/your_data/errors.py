@@ -11,6 +11,7 @@ from engine.arrays import Floats
 from engine.estimators.registry import METHODS
 from explorer.figures.curves import curves
 from explorer.figures.style import style_of
+from explorer.live.plot import LivePlot
 from explorer.views.base import card
 from explorer.widgets.table import Table
 from explorer.widgets.text import text
@@ -27,14 +28,10 @@ _COLUMNS = [
 class Errors:
     def __init__(self) -> None:
         self._table = pd.DataFrame()
-        self._changed = hv.streams.Counter()
-        self._plot = pn.pane.HoloViews(
-            hv.DynamicMap(lambda counter: self._element(None).opts(responsive=True), streams=[self._changed]),
-            sizing_mode="stretch_both", linked_axes=False, margin=(0, 8, 0, 0),
-        )  # fmt: skip
+        self._plot = LivePlot(lambda: self._element(None))
         self._summary = text("", "hint", margin=(0, 10))
         self._scores = Table(columns=_COLUMNS, sizing_mode="fixed", width=225, margin=(0, 6, 0, 0))
-        self._both = pn.Row(self._plot, self._scores, sizing_mode="stretch_both")
+        self._both = pn.Row(self._plot.layout, self._scores, sizing_mode="stretch_both")
         self.card = card("Errors (m)", self._summary, self._both)
 
     def summarise(self, summary: str | None) -> None:
@@ -53,7 +50,7 @@ class Errors:
         ]
         self._table = pd.concat(parts).query("error > 0") if parts else pd.DataFrame()
         self._scores.rows = [_scores(method, each, most) for method, each in known.items()]
-        self._changed.event(counter=self._changed.counter + 1)
+        self._plot.redraw()
 
     def figure(self) -> Any:
         return hv.render(self._element("right"), backend="bokeh")

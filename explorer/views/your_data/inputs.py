@@ -58,6 +58,7 @@ class Inputs:
         self.listing = Table(visitor.guarded(self._edit_file), columns=_FILE_COLUMNS, margin=(0, 8), max_height=220)
         units = {"As stated, else metres": "", **{unit: unit for unit in METRES}}
         self.unit = pmui.Select(label="Unit of ranges (--unit)", options=units, value="", **FIELD)
+        self.height = pmui.TextInput(label="Tag’s height, m (--height)", placeholder="Learned if blank", **FIELD)
         self._fields = {
             "anchor_unit": pmui.Select(label="Unit of coordinates (--anchor-unit)", options=units, value="", **FIELD),
             "decimal": pmui.Select(
@@ -108,7 +109,7 @@ class Inputs:
 
     def _start_afresh(self) -> None:
         self._roles = {kind: {} for kind in KINDS}
-        for widget in [self.unit, *self._fields.values()]:
+        for widget in [self.unit, self.height, *self._fields.values()]:
             widget.value = ""
 
     def _set(self, files: list[File], is_sample: bool) -> None:
@@ -130,6 +131,7 @@ class Inputs:
         self._arrivals = []
         if self.is_sample:
             self._start_afresh()
+        self._roles |= {file.kind: {} for file in arrivals}  # a new file may order its columns differently
         names = {file.source.name for file in arrivals}
         single = {file.kind for file in arrivals} - {"ranges"}  # a new list of anchors replaces the old
         kept = [file for file in self.files if file.source.name not in names and file.kind not in single]

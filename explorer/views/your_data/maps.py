@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from bokeh.models import MultiLine, Patches, Scatter, Segment, Text
@@ -14,13 +13,10 @@ from explorer.figures.style import ANCHOR, BLOCKED, CLEAR, INK, TRUTH, style_of
 from explorer.live.canvas import Canvas, Gesture
 from explorer.live.feed import Layers
 from explorer.live.visitor import Visitor
+from explorer.views.drawing import ALONG, AT, circles, lines, points, truth_mark
 from explorer.views.your_data.work import Result
 
 MOST_DOTS = 20_000
-_AT = {"x": "x", "y": "y"}
-_ALONG = {"xs": "xs", "ys": "ys"}
-_TURN = np.linspace(0, 2 * np.pi, 200)
-_NEAR = np.linspace(-1, 1, 41)
 
 
 @dataclass(frozen=True)
@@ -37,38 +33,34 @@ class Maps:
         self.close_up = Canvas(visitor, "One fix", feed=self.feed)
         for canvas, close in [(self.overview, False), (self.close_up, True)]:
             add = canvas.add
-            circles = MultiLine(**_ALONG, line_color="colour", line_alpha=0.9 if close else 0.45, line_width=1.3)
-            add("circles", circles, legend="Range less its offset; red if blocked")
+            ring = MultiLine(**ALONG, line_color="colour", line_alpha=0.9 if close else 0.45, line_width=1.3)
+            add("circles", ring, legend="Range less its offset; red if blocked")
             if close:
-                shading = Patches(**_ALONG, fill_color="colour", fill_alpha=0.12, line_color="colour", line_alpha=0.6)
+                shading = Patches(**ALONG, fill_color="colour", fill_alpha=0.12, line_color="colour", line_alpha=0.6)
                 add("contours", shading, legend="Regions: 10%, 30% … 90%")
             else:
                 link = Segment(x0="x0", y0="y0", x1="x1", y1="y1", line_color="colour", line_width=2)
                 add("links", link, legend="Link; red if blocked")
-                add("truths", Scatter(**_AT, size=4, fill_color=TRUTH, line_color=None), legend="Truth")
-                dots = Scatter(**_AT, size=6, fill_color="colour", fill_alpha="fill", line_color="colour")
+                add("truths", Scatter(**AT, size=4, fill_color=TRUTH, line_color=None), legend="Truth")
+                dots = Scatter(**AT, size=6, fill_color="colour", fill_alpha="fill", line_color="colour")
                 add("fixes", dots, legend="Fix; hollow if ambiguous", source_name="log-fixes")
-            chosen = Scatter(**_AT, size=13, marker="marker", fill_color="colour", fill_alpha="fill", line_color=INK)
+            chosen = Scatter(**AT, size=13, marker="marker", fill_color="colour", fill_alpha="fill", line_color=INK)
             add("chosen", chosen, legend="Chosen fix", source_name="log-chosen")
             if close:
-                add(
-                    "truth",
-                    Scatter(**_AT, size=18, marker="star", fill_color=TRUTH, line_color="#6b5200"),
-                    legend="Truth",
-                )
+                add("truth", truth_mark(18), legend="Truth")
         anchor = Scatter(
-            **_AT, size=24, marker="triangle", fill_color=ANCHOR, fill_alpha="fill", line_color=ANCHOR,
+            **AT, size=24, marker="triangle", fill_color=ANCHOR, fill_alpha="fill", line_color=ANCHOR,
             line_alpha="alpha", line_width=2,
         )  # fmt: skip
         self.overview.add("anchors", anchor, handle=True, legend="Anchor", source_name="log-anchors")
-        label = Text(**_AT, text="name", text_color=INK, text_font_size="0.9em", text_align="center", y_offset=-16)
+        label = Text(**AT, text="name", text_color=INK, text_font_size="0.9em", text_align="center", y_offset=-16)
         self.overview.add("anchors", label, level="overlay")
 
     def show_anchors(self, log: Log, off: set[str]) -> None:
         on = np.array([name not in off for name in log.anchor_names], dtype=float)
         names = [name[:30] for name in log.anchor_names]
         self.feed.send(
-            {"anchors": {**_points(log.anchors), "name": names, "fill": 0.15 * on, "alpha": 0.25 + 0.75 * on}}
+            {"anchors": {**points(log.anchors), "name": names, "fill": 0.15 * on, "alpha": 0.25 + 0.75 * on}}
         )
 
     def show_fixes(self, result: Result, refit: bool) -> None:
@@ -79,8 +71,8 @@ class Maps:
             "colour": [style_of(solution.method).colour] * len(solved),
             "fill": 0.6 * (solution.statuses[solved] == "ok"),
         }
-        truths = _points(result.truth.positions[::step]) if result.truth else {}
-        self.feed.send({"fixes": {**_points(positions), **look}, "truths": truths})
+        truths = points(result.truth.positions[::step]) if result.truth else {}
+        self.feed.send({"fixes": {**points(positions), **look}, "truths": truths})
         if refit:  # a few wild fixes should not shrink the rest
             bulk = np.quantile(positions, [0.01, 0.99], axis=0) if len(positions) else positions
             self.overview.fit(np.vstack([result.log.anchors, bulk]))
@@ -108,21 +100,21 @@ def picture_fix(request: tuple[Result, int]) -> FixPicture:
     region = estimate.region
     rings = [ring for level in (0.9, 0.7, 0.5, 0.3, 0.1) for ring in region.outline(level)] if region else []
     centre = places[0] if len(places) else log.anchors.mean(axis=0)
-    circles = [_circle(anchor, radius, centre) for anchor, radius in zip(anchors, radii, strict=True)]
+    around = circles(anchors, radii, centre)
     ends = np.tile(estimate.position, (len(heard), 1))
     layers = {
-        "circles": {**_lines(circles), "colour": colours},
+        "circles": lines(around, colour=colours),
         "links": {"x0": anchors[:, 0], "y0": anchors[:, 1], "x1": ends[:, 0], "y1": ends[:, 1], "colour": colours},
-        "contours": {**_lines(rings), "colour": [style.colour] * len(rings)},
+        "contours": lines(rings, colour=[style.colour] * len(rings)),
         "chosen": {
-            **_points(places),
+            **points(places),
             "colour": [style.colour] * len(places),
             "marker": [style.marker] * len(places),
             "fill": np.array([1, 0.25])[: len(places)],
         },
-        "truth": _points(truth),
+        "truth": points(truth),
     }
-    focus = np.vstack([places, truth, *rings]) if len(places) else np.vstack([log.anchors, *circles])
+    focus = np.vstack([places, truth, *rings]) if len(places) else np.vstack([log.anchors, *around])
 
     parts = [f"Fix {log.fix_names[fix][:60]}: {estimate.status}", estimate.message.rstrip(".")]
     if len(places) and len(truth):
@@ -130,17 +122,3 @@ def picture_fix(request: tuple[Result, int]) -> FixPicture:
     if blocked.any():
         parts.append("blocked: " + ", ".join(log.anchor_names[i][:30] for i in heard[blocked][:8]))
     return FixPicture(layers, focus, " · ".join(filter(None, parts)))
-
-
-def _circle(centre: Floats, radius: float, near: Floats) -> Floats:
-    """With more points where it passes the fix, so that it stays round in the close-up."""
-    angles = np.sort(np.r_[_TURN, np.pi + 0.05 * _NEAR]) + np.arctan2(*(centre - near)[::-1])
-    return centre + radius * np.column_stack([np.cos(angles), np.sin(angles)])
-
-
-def _points(points: Floats) -> dict[str, Any]:
-    return {"x": points[:, 0], "y": points[:, 1]}
-
-
-def _lines(lines: list[Floats]) -> dict[str, Any]:
-    return {"xs": [line[:, 0] for line in lines], "ys": [line[:, 1] for line in lines]}

@@ -17,7 +17,7 @@ from engine.logs.results import describe_anchors, describe_score, describe_solut
 from explorer.figures.style import BLOCKED
 from explorer.live.canvas import Gesture
 from explorer.live.visitor import Visitor
-from explorer.live.work import Job, Latest
+from explorer.live.work import Job, Latest, download
 from explorer.views.base import View, card, row
 from explorer.views.your_data import anchors, work
 from explorer.views.your_data.errors import Errors
@@ -34,15 +34,18 @@ _LINK = {"size": "small", "variant": "text", "margin": (3, 6), "sx": {"textTrans
 
 
 class YourData(View):
+    shows_scene = False
+
     def __init__(self, visitor: Visitor) -> None:
         super().__init__(visitor)
         self._reading = work.Reading()
         self._result: work.Result | None = None
         self._off: set[str] = set()
         self._moved: dict[str, tuple[float, float]] = {}
+        self._listed: Any = None  # the anchors as last read
         self._refit, self._compared = True, False
         self._diagnosis: pd.DataFrame | None = None
-        self._solving, self._comparing, self._saving = Job(visitor), Job(visitor), Job(visitor)
+        self._solving, self._comparing = Job(visitor), Job(visitor)
         self._pictures = Latest(visitor, picture_fix, self._show_fix)
         self._inputs, self._maps, self._errors = Inputs(visitor, self._read), Maps(visitor, self._gesture), Errors()
         self.sidebar = self._build_sidebar()
@@ -69,8 +72,7 @@ class YourData(View):
     def _build_sidebar(self) -> pn.Column:
         methods = {METHODS[name].label: name for name in LOG_METHODS}
         self._method = pmui.Select(label="Method", options=methods, value="bayes", **FIELD)
-        self._height = pmui.TextInput(label="Tag’s height, m (--height)", placeholder="Learned if blank", **FIELD)
-        for widget in (self._method, self._height):
+        for widget in (self._method, self._inputs.height):
             widget.param.watch(lambda _: self._solve(), "value")
         self._actions = [
             self._button("Download the fixes", partial(self._download, "fixes"), **_BUTTON),
@@ -84,7 +86,7 @@ class YourData(View):
         return pn.Column(
             inputs.upload,
             text("Files stay in memory, for this page alone.", "hint", margin=(0, 12)),
-            inputs.listing, pn.Spacer(height=8), inputs.unit, self._height, self._method, *self._actions,
+            inputs.listing, pn.Spacer(height=8), inputs.unit, inputs.height, self._method, *self._actions,
             self._button("Start again with the sample", inputs.use_sample, variant="text", **_BUTTON),
             inputs.more,
             sizing_mode="stretch_width",
@@ -128,8 +130,11 @@ class YourData(View):
         self._inputs.show(reading.previews)
         if reading.log is None:
             self._fail(InputError(reading.problem))
-        else:
-            self._restore_anchors()
+            return
+        listed = (reading.log.anchor_names, reading.log.anchors.tolist())
+        if listed != self._listed:  # otherwise the visitor's changes to them still apply
+            self._listed, self._off, self._moved = listed, set(), {}
+        self._solve()
 
     def _solve(self) -> None:
         if self._reading.log is None:
@@ -139,7 +144,7 @@ class YourData(View):
         self._maps.show_anchors(log, self._off)
         self._table.rows = anchors.rows(log, self._off, None)
         self._restore.disabled = not (self._off or self._moved)
-        method, height = self._method.value, self._height.value
+        method, height = self._method.value, self._inputs.height.value
         truth = self._reading.truth
         self._solving.start(
             lambda report: work.solve(log, truth, method, number(height, "The tag’s height"), report),
@@ -250,7 +255,7 @@ class YourData(View):
                 "links": lambda: link_table(result.log, result.solution),
                 "anchors": lambda: anchor_table(result.log, result.solution),
             }
-            self._saving.start(lambda _: to_csv(tables[name]()), partial(self.visitor.bridge.download, f"{name}.csv"))
+            download(self.visitor, f"{name}.csv", lambda: to_csv(tables[name]()))
 
     def _open_scenario(self) -> None:
         if self._result:
