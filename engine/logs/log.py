@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Bools, Floats, Ints
 from engine.errors import InputError
 
 
@@ -28,8 +28,10 @@ class Log:
             raise InputError("A log's anchor positions and ranges must be finite numbers.")
 
     def without_anchor(self, name: str) -> Self:
-        """The same log with this anchor's ranges dropped. Every anchor and fix keeps its index."""
-        kept = self.anchor_index != self._index_of(name)
+        return self.select(self.anchor_index != self._index_of(name))
+
+    def select(self, kept: Bools) -> Self:
+        """The same log with only these ranges. Every anchor and fix keeps its index."""
         return replace(
             self, fix_index=self.fix_index[kept], anchor_index=self.anchor_index[kept], values=self.values[kept]
         )

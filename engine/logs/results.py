@@ -58,6 +58,8 @@ def describe_solution(log: Log, solution: Solution) -> list[str]:
     statuses = pd.Series(solution.statuses).value_counts()
     tally = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
     notes = [f"Located {counted(len(log.fix_names), 'fix')} by {solution.method}: {tally}."]
+    for fix in np.flatnonzero(np.isnan(solution.positions[:, 0]))[:1].tolist():
+        notes.append(f"The first fix with no position is {log.fix_names[fix]!r}. {solution.estimate(fix).message}")
     if site := solution.site:
         notes.append(
             f"Site: clear ranges are off by {site.offset:+.3g} m and spread by {site.clear_std:.3g} m; "

@@ -62,7 +62,7 @@ class Solution:
 
     def estimate(self, fix: int) -> Estimate:
         """One fix in full, solved again: regions are too large to keep. `link_nlos` is NaN for anchors not heard."""
-        if self.statuses[fix] == "too-few-anchors":
+        if fix not in self.scaled.solvable:
             return Estimate.failure("Too few anchors in different places were heard.", "too-few-anchors")
         estimate = self.solver.solve(fix)
         if estimate.link_nlos is None:

@@ -29,6 +29,8 @@ def locate_log(
         raise InputError(f"{method!r} does not run on logs. Choose from: {', '.join(LOG_METHODS)}.")
     if height is not None and not abs(height) <= 1e8:
         raise InputError(f"--height must be a number of metres, not {height}.")
+    if height is not None:
+        _check_height(log, height)
     report = progress or (lambda done: None)
     scaled = ScaledLog.of(log, Links.of(log))
     for_learning = 1000 / (1000 + len(scaled.solvable))
@@ -50,6 +52,15 @@ def locate_log(
         _record(solution, fix)
     report(1.0)
     return solution
+
+
+def _check_height(log: Log, height: float) -> None:
+    lifts = np.abs(height - (0.0 if log.heights is None else log.heights[log.anchor_index]))
+    if 2 * np.count_nonzero(lifts > 2 * np.abs(log.values) + 1) > len(log.values):
+        raise InputError(
+            f"--height {height:g} puts the tag {np.median(lifts):.4g} m above or below the anchors, but the ranges are "
+            f"only about {np.median(log.values):.4g} m. Give it, and the anchors' z, in metres from the same level."
+        )
 
 
 def _learn(log: ScaledLog, height: float | None, progress: Progress) -> Site:

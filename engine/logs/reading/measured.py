@@ -13,12 +13,13 @@ from engine.errors import InputError
 from engine.logs.log import Log
 from engine.logs.reading.fixes import name_fixes
 from engine.logs.reading.measurements import Measurements, read_measurements
+from engine.logs.reading.movement import moves_within_fixes
 from engine.logs.reading.names import match_names
 from engine.logs.reading.options import MAX_BYTES, MAX_FILES, MAX_ROWS, ReadOptions, counted, quote, some
 from engine.logs.reading.positions import Frame, in_metres, one_row_each, read_anchors
 from engine.logs.reading.sources import FileLike, Source
 from engine.logs.reading.tables import blaming
-from engine.logs.reading.units import check_units, span
+from engine.logs.reading.units import check_units
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,20 +150,34 @@ def _compare_positions(on_rows: pd.DataFrame, listed: pd.DataFrame, known: dict[
 def _check_files(log: MeasuredLog, files: list[Measurements], origin: np.ndarray) -> None:
     check_units(log, all(file.unit_stated for file in files))
     for i, file in enumerate(files):
-        own = origin == i
-        part = replace(log, fix_index=log.fix_index[own], anchor_index=log.anchor_index[own], values=log.values[own])
-        with blaming(file.name):
-            if len(files) > 1 and own.any():
-                check_units(part, file.unit_stated)
-            if file.ungrouped and file.spare_columns and _moves(part):
-                raise InputError(
-                    "the ranges change as if the tag moved, but no column is called fix or time. Is it one of "
-                    f"{some(map(quote, file.spare_columns))}? Pick it with --columns fix=COLUMN or time=COLUMN; "
-                    "for a single fix, pass it over with --columns skip=COLUMN."
-                )
+        part = log.select(origin == i)
+        if len(part.values):
+            with blaming(file.name):
+                if len(files) > 1:
+                    check_units(part, file.unit_stated)
+                if not file.grouping_chosen:
+                    _check_grouping(part, file)
+    if len(files) > 1 and not files[0].grouping_chosen:  # with a file per anchor, only together do they show it
+        with blaming(files[0].name):
+            _check_grouping(log, files[0])
 
 
-def _moves(log: Log) -> bool:
-    """Blocked paths only lengthen ranges, so the spread of the shorter half shows movement."""
-    by_link = pd.Series(log.values).groupby([log.fix_index, log.anchor_index])
-    return bool((by_link.median() - by_link.quantile(0.1)).median() > 0.08 * span(log))
+def _check_grouping(log: Log, file: Measurements) -> None:
+    spare = some(map(quote, file.spare_columns))
+    if not moves_within_fixes(log, suspected=file.ungrouped and bool(spare)):
+        return
+    if file.ungrouped and spare:
+        raise InputError(
+            f"the ranges change as if the tag moved, but no column is called fix or time. Is it one of {spare}? "
+            "Pick it with --columns fix=COLUMN or time=COLUMN; "
+            "for a single fix, pass it over with --columns skip=COLUMN."
+        )
+    if file.ungrouped:
+        raise InputError(
+            "the ranges change as if the tag moved, but nothing says where a fix ends. Add a fix or time column or, "
+            "if the rows hold the tag's place, give --columns fix=x,fix=y."
+        )
+    raise InputError(
+        "the ranges within a fix change as if the tag moved. If a counter or a clock starts again, split the file "
+        "there. Otherwise say what makes a fix, with --columns fix=COLUMN or time=COLUMN, or with --gap."
+    )

@@ -28,6 +28,7 @@ class Measurements:
     anchors: pd.DataFrame | None  # if the rows give their positions
     wide: bool
     ungrouped: bool  # nothing says where one fix ends and the next begins
+    grouping_chosen: bool  # by the user, so it is not questioned
     spare_columns: list[str]
     unit_stated: bool
     notes: list[str]
@@ -37,6 +38,8 @@ def read_measurements(source: Source, options: ReadOptions, listed: Sequence[str
     table = Table(source, "ranges", options, listed)
     anchor, place = table.column("anchor"), position_columns(table)
     by_anchor = anchor_columns(table, listed)
+    if anchor is None and listed and not by_anchor:
+        anchor = table.column_of_names(listed)
     ranges = list(by_anchor) or [_range_column(table)]
     grouping = _grouping_columns(table, place if by_anchor else {})
     if by_anchor:  # a wide table's coordinates can only be the tag's, and its "name" or "id" the fix's
@@ -73,8 +76,9 @@ def read_measurements(source: Source, options: ReadOptions, listed: Sequence[str
         each.text for i, each in enumerate(table.headings) if i not in table.cells and each.name and each.rank >= 0
     ]
     ungrouped = not (by_anchor or "fix" in grouping or "time" in grouping)
+    chosen = options.gap is not None or any(table.headings[column].rank < 0 for column in grouping.get("fix", []))
     notes = table.notes(origins)
-    return Measurements(source.name, rows, anchors, len(by_anchor) > 2, ungrouped, spare, all(units), notes)
+    return Measurements(source.name, rows, anchors, len(by_anchor) > 2, ungrouped, chosen, spare, all(units), notes)
 
 
 def anchor_columns(table: Table, listed: Sequence[str]) -> dict[int, str]:
@@ -93,6 +97,8 @@ def anchor_columns(table: Table, listed: Sequence[str]) -> dict[int, str]:
             found[i] = each.anchor
         elif not each.role and _shape(each.name) in shapes:
             found[i] = each.name  # named like the others: an anchor that the list lacks
+        elif not each.role and (titled := re.fullmatch(r"(?i)anchor[ _]?(\w*\d)", each.name)):
+            found[i] = titled[1]
     anchor = table.column("anchor")
     long = anchor is not None and table.columns("range") and table.headings[anchor].name.lower() not in ("id", "name")
     recognised = match_names(found.values(), listed)

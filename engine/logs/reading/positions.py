@@ -73,7 +73,7 @@ def read_anchors(source: Source, options: ReadOptions) -> tuple[pd.DataFrame, li
         name, columns = table.column("anchor"), position_columns(table)
         if not columns:
             raise table.lacks("x and y, or lat and lon,", "anchor,x,y")
-        if name is None:
+        if name is None and (name := table.column_of_names()) is None:
             raise table.lacks("the anchors' names", "x,y,anchor")
         table.load([name, *columns.values()])
         table.drop(table.names(name) == "", "no anchor name")

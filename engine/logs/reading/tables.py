@@ -77,6 +77,15 @@ class Table:
         found = [i for i, each in enumerate(self.headings) if each.role == role]
         return [i for i in found if self.headings[i].rank < 0] or found
 
+    def column_of_names(self, listed: Collection[str] = ()) -> int | None:
+        """The one column with no role that holds several names, which are among `listed` if that is given."""
+        found = []
+        for i, each in enumerate(self.headings):
+            names = {as_name(row[i]) for row in self.head if i < len(row)} - {""}
+            if not each.role and each.rank >= 0 and not all(map(is_number, names)):
+                found += [i] * (len(names & set(listed) if listed else names) > 1)
+        return found[0] if len(found) == 1 else None
+
     def title(self, column: int) -> str:
         return quote(self.headings[column].text) if self.headings[column].text else f"column {column + 1}"
 

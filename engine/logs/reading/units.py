@@ -3,17 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from engine.arrays import Floats
 from engine.errors import InputError
 from engine.logs.log import Log
-from engine.logs.reading.options import quote
+from engine.logs.reading.options import METRES, quote
+from engine.logs.reading.rough_fit import Fix, least_residual, sample_fixes, span
 
-SAMPLE = 40  # fixes
-_TURN = np.exp(2j * np.pi * np.arange(128) / 128)
 # What the ranges would have to be multiplied by, and the likely cause.
 _SUSPECTS = {
     0.001: "Are the ranges in millimetres? Then give --unit mm",
     0.01: "Are the ranges in centimetres? Then give --unit cm",
+    0.0254: "Are the ranges in inches? Then give --unit in",
     0.1: "Are the ranges in decimetres? Then give --unit dm",
     0.3048: "Are the ranges in feet? Then give --unit ft",
     10.0: "Check --unit and --anchor-unit",
@@ -28,16 +27,21 @@ def check_units(log: Log, unit_stated: bool) -> None:
     Long ranges alone prove nothing: a tag may be 50 m from a 2 m cluster. Their differences must fit the cluster too.
     A stated unit is overruled only where it is impossible.
     """
-    fixes = _sample(log)
+    fixes = sample_fixes(log)
     misfit = _misfit(fixes, 1.0)
+    sizes = f"Ranges of about {np.median(log.values):,.4g} m do not fit anchors that span {span(log):,.4g} m"
+    # Feet can pass for a tag outside the anchors, so they need no gross misfit, only a far better fit.
+    if not unit_stated and len(fixes) >= 5 and 0.03 < misfit <= 0.1 and _misfit(fixes, METRES["ft"]) < misfit / 6:
+        raise InputError(f"{sizes}. {_SUSPECTS[METRES['ft']]}. If they are metres after all, give --unit m.")
     if misfit > (1.0 if unit_stated else 0.1):
         # One or two wild ranges can make a fix or two look like feet.
         suspects = [each for each in _SUSPECTS if len(fixes) >= 5 or not 0.1 <= each <= 10]
         misfits = {factor: _misfit(fixes, factor) for factor in suspects}
+        if misfits[METRES["in"]] > misfits[METRES["cm"]] / 3:  # inches are rare, and much like centimetres
+            del misfits[METRES["in"]]
         # Shrunk too far, a distant tag's ranges fit the middle of the cluster: take the least change that fits.
-        fitting = [each for each in suspects if misfits[each] <= 1.5 * min(misfits.values()) + 0.03]
+        fitting = [each for each in misfits if misfits[each] <= 1.5 * min(misfits.values()) + 0.03]
         factor = min(fitting, key=lambda each: abs(np.log(each)))
-        sizes = f"Ranges of about {np.median(log.values):,.4g} m do not fit anchors that span {span(log):,.4g} m"
         if misfits[factor] < min(misfit / 3, 0.7):
             advice = "Check the header's unit and --unit" if unit_stated and factor < 1 else _SUSPECTS[factor]
             confirm = " If they are metres after all, give --unit m." * (misfit <= 1.0)
@@ -57,35 +61,11 @@ def check_units(log: Log, unit_stated: bool) -> None:
         )
 
 
-def span(log: Log) -> float:
-    return float(np.hypot(*np.ptp(log.anchors, axis=0)))
-
-
-def _sample(log: Log) -> list[tuple[np.ndarray, Floats, Floats]]:
-    """For fixes spread through the log: up to eight anchors as complex numbers, their heights and their ranges."""
-    present = np.unique(log.fix_index)
-    chosen = np.isin(log.fix_index, present[:: max(len(present) // SAMPLE, 1)])
-    links = pd.Series(log.values[chosen]).groupby([log.fix_index[chosen], log.anchor_index[chosen]]).median()
-    places = log.anchors @ np.array([1, 1j])
-    heights = np.zeros(len(places)) if log.heights is None else log.heights
-    fixes: list[tuple[np.ndarray, Floats, Floats]] = []
-    for _, ranges in links.groupby(level=0):
-        anchors = ranges.index.get_level_values(1).to_numpy()[:8]
-        if (places[anchors] != places[anchors[0]]).any():
-            fixes.append((places[anchors] - places[anchors[0]], heights[anchors], np.asarray(ranges, np.float64)[:8]))
-    return fixes
-
-
-def _misfit(fixes: list[tuple[np.ndarray, Floats, Floats]], factor: float) -> float:
+def _misfit(fixes: list[Fix], factor: float) -> float:
     """The typical fix's least mean residual, without its worst quarter, as a share of the geometry's size."""
     misfits = []
     for places, heights, ranges in fixes:
-        lengths, least = ranges * factor, np.inf
-        for above in (heights, heights - heights.min(), heights - heights.mean()):  # the tag's height is unknown
-            radii = np.sqrt(np.maximum(lengths**2 - above**2, 0))
-            candidates = (places[:, None] + radii[:, None] * _TURN).reshape(-1, 1)
-            residuals = np.sort(np.abs(np.hypot(np.abs(candidates - places), above) - lengths), axis=1)
-            least = min(least, residuals[:, : len(places) - len(places) // 4].mean(axis=1).min())
-        extent = np.abs(places[:, None] - places).max()
+        lengths, extent = ranges * factor, np.abs(places[:, None] - places).max()
+        least = least_residual(places, heights, lengths, spared=len(places) // 4)
         misfits.append(least / max(min(extent, np.abs(lengths).mean()), extent * 1e-4, 1e-12))
     return float(np.quantile(misfits, 0.5, method="lower")) if misfits else 0.0

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from engine import InputError, Scenario
+from engine.logs.results import describe_solution
 from engine.logs.solving import LOG_METHODS, locate_log
 from tests.engine.logs.simulated import HALL, ROOM, log_of, simulate_log
 
@@ -123,3 +124,15 @@ def test_ranges_in_another_unit_are_refused(factor):
 def test_bad_arguments_are_named(arguments, cause):
     with pytest.raises(InputError, match=cause):
         locate_log(simulate_log(fixes=1)[0], **arguments)
+
+
+@pytest.mark.parametrize("method", ["bayes", "ls"])
+def test_a_height_in_centimetres_is_named(method):
+    with pytest.raises(InputError, match="--height 150 puts the tag"):
+        locate_log(log_of(ROOM, np.full((1, 4, 1), 5.0)), method, height=150)
+
+
+@pytest.mark.parametrize(("method", "reason"), [("mm", "on one line"), ("tau", "seven ranges")])
+def test_a_fix_with_no_position_is_explained(method, reason):
+    log = log_of([(0, 0), (3, 0), (6, 0)], np.array([[[5.0], [4], [5]]]))
+    assert reason in " ".join(describe_solution(log, locate_log(log, method)))
