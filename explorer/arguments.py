@@ -105,11 +105,16 @@ def _run_of_values(text: str, earlier: int) -> list[float]:
     return [int(each) if each == int(each) else float(each) for each in values]
 
 
-def check_writable(path: Path | None) -> None:
-    """Before long work, so that a mistyped path does not lose it."""
-    if path is None:
-        return
-    if path.is_dir():
-        raise OSError(f"Cannot write {path}: it is a folder.")
-    if not path.exists() and not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
-        raise OSError(f"Cannot write {path}: its folder is missing or read-only.")
+def check_outputs(*outputs: Path | None, inputs: Sequence[Path | None] = ()) -> None:
+    """Before long work, so that a mistyped path loses neither that work nor another of the command's files."""
+    from engine import InputError
+
+    taken = {os.path.realpath(path) for path in inputs if path}
+    for path in filter(None, outputs):
+        if path.is_dir():
+            raise InputError(f"Cannot write {path}: it is a folder.")
+        if not path.exists() and not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
+            raise InputError(f"Cannot write {path}: its folder is missing or read-only.")
+        if os.path.realpath(path) in taken and not path.is_char_device():
+            raise InputError(f"{path} would be overwritten: it is also one of the command's other files.")
+        taken.add(os.path.realpath(path))

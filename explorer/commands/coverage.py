@@ -9,7 +9,7 @@ from explorer.arguments import (
     OutOption,
     SchedulerOption,
     TrialsOption,
-    check_writable,
+    check_outputs,
     parse_value,
     split_names,
 )
@@ -39,7 +39,7 @@ def coverage(
 
     levels = PAPER_LEVELS if contamination is None else map(parse_value, split_names(contamination))
     names = None if bootstraps is None else split_names(bootstraps)
-    check_writable(out)
+    check_outputs(out)
     run_study(
         lambda report: coverage_study(levels, trials, names, seed, jobs, scheduler, report),
         lambda table: _deliver(table, out),

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from explorer.arguments import OutOption, check_writable
+from explorer.arguments import OutOption, check_outputs
 from explorer.progress import note, progress_bar
 from explorer.writing import to_csv, write
 
@@ -41,7 +41,7 @@ def locate(
     from engine import logs
     from engine.logs.results import describe_anchors, describe_score, describe_solution
 
-    _check_outputs([out, links_out, anchors_out], inputs=[*ranges, anchors, truth])
+    check_outputs(out, links_out, anchors_out, inputs=[*ranges, anchors, truth])
     log = logs.read_log(
         ranges, anchors, unit=unit, anchor_unit=anchor_unit, columns=columns, anchor_columns=anchor_columns,
         truth_columns=truth_columns, decimal=decimal, gap=gap, missing=missing or (), ignore=ignore or (), sheet=sheet,
@@ -69,14 +69,3 @@ def locate(
     note("\n".join(describe_anchors(diagnosis)))
     if score:
         note(describe_score(score))
-
-
-def _check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
-    from engine import InputError
-
-    taken = {path.resolve() for path in inputs if path}
-    for path in filter(None, outputs):
-        check_writable(path)
-        if path.resolve() in taken and not path.is_char_device():
-            raise InputError(f"{path} would be overwritten: it is also one of the command's other files.")
-        taken.add(path.resolve())

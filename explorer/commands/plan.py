@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from explorer.arguments import OutOption, SceneArgument, SetOption, load_scene
+from explorer.arguments import OutOption, SceneArgument, SetOption, check_outputs, load_scene
 from explorer.progress import note, progress_bar
 from explorer.writing import to_csv, write
 
@@ -47,6 +47,8 @@ def plan(
     if report and report.suffix.lower() in (".pdf", ".png", ".svg"):
         raise InputError(f"--report writes HTML: name it {report.with_suffix('.html')}, and print it from a browser.")
     site = load_scene(scene, settings)
+    check_outputs(out, report, mounting, inputs=[Path(scene), save])
+    check_outputs(save)  # which may replace the scene
     if site.area is None:
         note("The scene has no area, so the floor is the box around its anchors.")
     if optimize or along_walls or fewest:

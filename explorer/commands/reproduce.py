@@ -32,6 +32,7 @@ def reproduce(
     scheduler: SchedulerOption = None,
 ) -> None:
     """Remake the papers' figures, each with its numbers and its recipe."""
+    from engine import InputError
     from engine.studies.chunks import check_trials
     from explorer.figures.papers import FIGURES, PAPER_METHODS, Bench
     from explorer.figures.saving import check_format, figure_bytes
@@ -42,6 +43,8 @@ def reproduce(
     check_trials(trials)
     with redirect_stdout(sys.stderr):  # a plug-in may print
         bench = Bench(trials, seed, choose_methods(PAPER_METHODS, methods, plugin), jobs, scheduler)
+    if out.is_file():
+        raise InputError(f"--out is the folder to write to, but {out} is a file.")
     out.mkdir(parents=True, exist_ok=True)
     for name in names:
         caption, make = FIGURES[name]

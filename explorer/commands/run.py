@@ -4,6 +4,7 @@ import json
 import math
 import sys
 from contextlib import redirect_stdout
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -14,6 +15,7 @@ from explorer.arguments import (
     PluginOption,
     SceneArgument,
     SetOption,
+    check_outputs,
     choose_methods,
     load_scene,
 )
@@ -34,6 +36,7 @@ def run(
 ) -> None:
     """Draw a scene's ranges once, and locate the target with each method."""
     loaded = load_scene(scene, settings)
+    check_outputs(out, inputs=[Path(scene), *(plugin or [])])
     with redirect_stdout(sys.stderr):  # a plug-in may print
         result = _solve(loaded, choose_methods(loaded.methods, methods, plugin), trial)
     write((json.dumps(result, indent=2, allow_nan=False) if as_json else _table(result)) + "\n", out)

@@ -16,7 +16,7 @@ from explorer.arguments import (
     SchedulerOption,
     SetOption,
     TrialsOption,
-    check_writable,
+    check_outputs,
     choose_methods,
     load_scene,
     parse_vary,
@@ -48,25 +48,21 @@ def sweep(
     loaded, grid = load_scene(scene, settings), parse_vary(vary or [])
     with redirect_stdout(sys.stderr):  # a plug-in may print
         names = choose_methods(loaded.methods, methods, plugin)
-    _check_outputs(out, plot, grid)
+    check_outputs(out, plot, inputs=[Path(scene), *(plugin or [])])
+    if plot is not None:
+        _check_plot(plot, grid)
     run_study(
         lambda report: run_sweep(loaded, grid, trials, names, jobs, scheduler, report),
         lambda table: _deliver(table, list(grid), out, plot),
     )
 
 
-def _check_outputs(out: Path | None, plot: Path | None, grid: dict[str, list[Any]]) -> None:
-    check_writable(out)
-    check_writable(plot)
-    if plot is not None:
-        from engine import InputError
-        from explorer.figures.saving import check_format
-        from explorer.figures.sweeps import check_plottable
+def _check_plot(plot: Path, grid: dict[str, list[Any]]) -> None:
+    from explorer.figures.saving import check_format
+    from explorer.figures.sweeps import check_plottable
 
-        check_format(plot.suffix[1:].lower())
-        check_plottable(grid)
-        if out is not None and out.resolve() == plot.resolve():
-            raise InputError("--out and --plot name the same file.")
+    check_format(plot.suffix[1:].lower())
+    check_plottable(grid)
 
 
 def _deliver(table: "pd.DataFrame", keys: list[str], out: Path | None, plot: Path | None) -> None:

@@ -2,7 +2,7 @@ import pytest
 
 from engine import InputError
 from engine.studies.sweep import sweep
-from explorer.arguments import load_scene, parse_vary
+from explorer.arguments import check_outputs, load_scene, parse_vary
 
 
 def test_set_reads_numbers_words_lists_and_dotted_keys():
@@ -46,3 +46,12 @@ def test_nonsense_is_an_input_error(setting):
 def test_a_key_is_varied_once():
     with pytest.raises(InputError, match="twice"):
         parse_vary(["u=1", "u=2"])
+
+
+@pytest.mark.parametrize(
+    ("names", "cause"),
+    [(["scene.json"], "overwritten"), (["a", "a"], "overwritten"), (["."], "a folder"), (["no/a"], "is missing")],
+)
+def test_outputs_are_checked_before_the_work(tmp_path, names, cause):
+    with pytest.raises(InputError, match=cause):
+        check_outputs(*(tmp_path / name for name in names), inputs=[tmp_path / "scene.json"])

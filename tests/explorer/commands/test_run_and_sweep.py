@@ -82,7 +82,7 @@ def test_sweep_writes_its_table_and_plot_and_marks_the_methods(tmp_path):
         (["--out", "absent/t.csv"], "folder is missing"),
         (["--vary", "u=1", "--plot", "t.gif"], "gif"),
         (["--vary", "nlos_per=link", "--plot", "t.svg"], "must be numbers"),
-        (["--vary", "u=1", "--plot", "t.svg", "--out", "t.svg"], "same file"),
+        (["--vary", "u=1", "--plot", "t.svg", "--out", "t.svg"], "would be overwritten"),
         (["--methods", ","], "at least one"),
     ],
 )
