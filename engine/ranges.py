@@ -28,11 +28,13 @@ class Ranges:
         if positions.shape != (len(ranges), 2) or not len(ranges) or not np.isfinite(positions).all():
             raise InputError(f"Expected a finite (x, y) for each of the {len(ranges)} anchors that have ranges.")
         links = [link[np.isfinite(link)] for link in (np.array(each, dtype=float).ravel() for each in ranges)]
-        per_anchor = np.ones(len(links))
+        variances = _per_anchor("u", u, len(links))
+        if (variances < 0).any():
+            raise InputError("u is a variance, and cannot be negative.")
         return cls(
             anchors=positions,
-            covariances=(per_anchor * np.asarray(u, dtype=float))[:, None, None] * np.eye(2),
-            heights=per_anchor * np.asarray(heights, dtype=float),
+            covariances=variances[:, None, None] * np.eye(2),
+            heights=_per_anchor("heights", heights, len(links)),
             starts=np.cumsum([0, *map(len, links)], dtype=np.int64),
             values=np.concatenate(links),
         )
@@ -50,3 +52,10 @@ class Ranges:
     def distances(self, position: Floats) -> Floats:
         """(M,) from a position to each anchor, heights included."""
         return np.sqrt(((self.anchors - position) ** 2).sum(axis=1) + self.heights**2)
+
+
+def _per_anchor(name: str, given: ArrayLike, count: int) -> Floats:
+    values = np.asarray(given, dtype=float)
+    if values.shape not in ((), (1,), (count,)) or not np.isfinite(values).all():
+        raise InputError(f"{name} must be a finite number, or one for each of the {count} anchors.")
+    return np.ones(count) * values

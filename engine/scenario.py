@@ -64,7 +64,7 @@ class Layout:
 
 
 class Scenario(Options, Channel):
-    version: int = Field(default=VERSION, ge=1)
+    version: int = Field(default=VERSION, ge=1, le=VERSION)
     name: str = Field(default="Untitled", max_length=200)
     anchors: tuple[Anchor, ...] = Field(min_length=1, max_length=500)
     target: Target = Target()
@@ -87,7 +87,7 @@ class Scenario(Options, Channel):
     @classmethod
     def _refuse_newer_files(cls, data: Any) -> Any:
         version = data.get("version") if isinstance(data, Mapping) else None
-        if isinstance(version, int | float | str) and float(version) > VERSION:
+        if isinstance(version, int | float) and version > VERSION:
             raise ValueError(f"version: {version} is newer than this rangelab reads ({VERSION}); upgrade rangelab")
         return data
 
@@ -113,7 +113,9 @@ class Scenario(Options, Channel):
         if len(content) > MAX_FILE_BYTES:
             raise InputError(f"A scenario file may hold at most {MAX_FILE_BYTES // 10**6} MB.")
         try:
-            data = json.loads(content)
+            data = json.loads(content, object_pairs_hook=_without_repeats)
+        except InputError:
+            raise
         except (ValueError, RecursionError) as error:
             raise InputError(f"A scenario file is JSON in UTF-8, and this is not: {error}.") from None
         return cls.of(data)
@@ -169,6 +171,14 @@ class Scenario(Options, Channel):
 
     def __hash__(self) -> int:
         return hash(tuple(getattr(self, key) for key in Scenario.model_fields))
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON readers keep a repeated key's last value, so an edit of the first would be lost."""
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise InputError(f"{key[:60]!r} is given {count} times. Keep one.")
+    return dict(pairs)
 
 
 def noise_key(name: str) -> int:

@@ -8,6 +8,7 @@ from engine.arrays import Floats
 from engine.assumptions import Assumptions, Options
 from engine.errors import InputError
 from engine.estimate import Estimate
+from engine.estimators.least_squares import too_few_anchors
 from engine.ranges import Ranges
 from engine.robust.bootstraps import bootstrap
 from engine.robust.contours import Contours
@@ -31,11 +32,11 @@ def tau(ranges: Ranges, assumptions: Assumptions, options: Options, rng: np.rand
 
 def _locate(ranges: Ranges, estimator: Estimator, options: Options, rng: np.random.Generator) -> Estimate:
     """The estimate's `trace` is the bootstrap's `Replicates`, which count the singular resamples."""
-    anchors = ranges.anchors[ranges.counts > 0]
-    if len(set(map(tuple, anchors.tolist()))) < 3:
-        return Estimate.failure("It needs ranges to anchors in at least three places.", "too-few-anchors")
+    if refusal := too_few_anchors(ranges):
+        return refusal
     if estimator is TAU and len(ranges.values) < 7:
         return Estimate.failure("τ needs seven ranges: of fewer, any three fit equally well.", "too-few-anchors")
+    anchors = ranges.anchors[ranges.counts > 0]
     centre = anchors.sum(axis=0) / len(anchors)
     offsets = anchors - centre
     (xx, xy), (_, yy) = (offsets.T @ offsets).tolist()
@@ -51,8 +52,8 @@ def _locate(ranges: Ranges, estimator: Estimator, options: Options, rng: np.rand
         return Estimate(position, message="Three ranges are fitted exactly, so resampling them gives no region.")
     try:
         replicates = bootstrap(fit.at_tolerance(_REPLICATE_TOLERANCE), options.bootstrap, options.replicates, rng)
-    except InputError as refusal:
-        return Estimate(position, message=str(refusal))
+    except InputError as error:
+        return Estimate(position, message=str(error))
 
     singular = replicates.singular
     message = f"{singular} of {options.replicates} resamples were singular." if singular else ""

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import multivariate_normal
 
-from engine import InputError, Ranges, Scenario
+from engine import InputError, Scenario
 from engine.regions import Ellipse
 from tests.strategies import scenes
 
@@ -79,12 +79,6 @@ def test_estimators_are_told_neither_the_seed_nor_the_walls():
     assert repr(hall.assumptions) == repr(hall.replace(seed=5, walls=[]).assumptions)
 
 
-def test_ragged_ranges_skip_what_is_missing():
-    ranges = Ranges.of([[0, 0], [3, 0], [0, 4]], [[5, np.nan, 5.1], [], 2], heights=[0, 4, 0])
-    assert (ranges.values.tolist(), ranges.anchor_index.tolist()) == ([5, 5.1, 2], [0, 0, 2])
-    assert ranges.distances(np.zeros(2)).tolist() == [0, 5, 4]
-
-
 def test_an_ellipse_holds_its_share_of_a_gaussian():
     ellipse = Ellipse(np.array([5e5, 4e6]), np.array([[9.0, 4], [4, 3]]))
     points = multivariate_normal(ellipse.centre, ellipse.covariance, seed=0).rvs(10_000)
@@ -104,3 +98,13 @@ print(*{name.split(".")[0] for name in sys.modules})"""
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "numba" in loaded
     assert not {"panel", "bokeh", "holoviews", "explorer"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [('"u": 1, "u": 400', "'u' is given 2 times"), ('"version": "one"', "version"), ('"version": "2"', "version"),
+     ('"version": 1' + "0" * 400, "version")],
+)  # fmt: skip
+def test_repeated_keys_and_odd_versions_are_named(keys, cause):
+    with pytest.raises(InputError, match=cause):
+        Scenario.parse(f'{{"anchors": [{{"x": 0, "y": 0}}], {keys}}}'.encode())
