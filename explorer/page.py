@@ -6,6 +6,7 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 from panel.io.resources import LOCAL_DIST
+from panel.util import edit_readonly
 
 from engine import InputError, Scenario
 from explorer import links
@@ -57,6 +58,9 @@ class Page:
             main=[self._tabs, self._main], sidebar_width=_SIDEBAR_WIDTH, busy_indicator=None,
             theme_config=_THEME, sx=_FRAME,
         )  # fmt: skip
+        # Material ties every page to the whole server's busy flag: each click would update all, and none be freed.
+        with edit_readonly(self.layout):
+            self.layout.busy = False
         self._open_tab()
 
         self._tabs.param.watch(lambda event: setattr(store, "tab", list(TABS)[event.new or 0]), "active")

@@ -8,8 +8,10 @@ from bokeh.core.property.descriptors import PropertyDescriptor
 from bokeh.server.urls import per_app_patterns
 from bokeh.server.views.doc_handler import DocHandler as BokehDocHandler
 from panel import config
+from panel.io import server
 from panel.io.server import DocHandler
-from panel.reactive import Syncable
+from panel.reactive import ReactiveCustomBase, Syncable
+from tornado import netutil
 from tornado.websocket import WebSocketHandler
 
 _PLAIN = (type(None), bool, int, float, str)
@@ -48,6 +50,11 @@ def remember_defaults() -> None:
     PropertyDescriptor._get_default = default
 
 
+def skip_needless_searches() -> None:
+    """Panel searches all that a component holds, on each change, to tag models for a feature that is not used here."""
+    ReactiveCustomBase._patch_datamodel_ref = classmethod(lambda *_arguments, **_options: None)
+
+
 class _FrontPage(DocHandler):
     async def get(self, *arguments: Any, **options: Any) -> None:
         await self.get_session()  # Panel keeps the first session for ever, so it must be no visitor's
@@ -60,6 +67,14 @@ class _FrontPage(DocHandler):
 
 def build_pages_once() -> None:
     """Build a visitor's page when its socket opens. Otherwise the worker that sent its HTML would build it too."""
+    netutil._DEFAULT_BACKLOG = 1  # connections accepted at a time; or one worker takes a whole class that joins at once
+    gather = server.bundle_resources
+    bundles: dict[str, Any] = {}  # the HTML's scripts and styles are the same for every visitor
+
+    def gather_once(roots: Any, resources: Any) -> Any:
+        return bundles.get(resources.root_url) or bundles.setdefault(resources.root_url, gather(roots, resources))
+
+    server.bundle_resources = gather_once
     config.reuse_sessions = True
     config.session_key_func = lambda _request: "page"
     per_app_patterns[:] = [(path, _FrontPage if each is DocHandler else each) for path, each in per_app_patterns]

@@ -1,6 +1,7 @@
 """One open page."""
 
 import logging
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -8,6 +9,7 @@ from bokeh.document import Document
 from panel.io import unlocked
 
 from engine import InputError, Scenario
+from explorer.live.memory import reclaim_soon
 from explorer.state import Store
 from explorer.widgets.bridge import Bridge
 
@@ -15,14 +17,19 @@ log = logging.getLogger(__name__)
 
 
 class Visitor:
+    last_arrival = 0.0  # of any visitor
+
     def __init__(self, document: Document, scene: Scenario, resumable: bool) -> None:
+        Visitor.last_arrival = time.monotonic()
         self.document = document
         self.bridge = Bridge(document.session_context.id if resumable else "")
         self.store = Store(scene, self.notify)
         self.gone = False
+        self.holds_files = False  # which no link holds, so the session waits for a visitor whose connection drops
         self._drawn = False
         document.on_event("document_ready", lambda _event: setattr(self, "_drawn", True))
         self._loop = document.session_context.server_context.application_context.io_loop
+        document.on_event("connection_lost", self._let_go)
         document.on_session_destroyed(self._leave)
 
     @property
@@ -65,5 +72,10 @@ class Visitor:
         # By way of the event loop: a callback that another thread adds while Panel holds the document can be lost.
         self._loop.add_callback(schedule)
 
+    def _let_go(self, _event: Any) -> None:
+        if not self.holds_files:
+            self.document.session_context.session.request_expiration()
+
     def _leave(self, _context: Any) -> None:
         self.gone = True
+        reclaim_soon(self._loop)

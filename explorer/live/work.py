@@ -1,6 +1,7 @@
 """Work off the event loop. Frames come first; slow jobs take turns, and wait while their visitor is away."""
 
 import os
+import sys
 import threading
 import time
 from collections import deque
@@ -13,7 +14,18 @@ from explorer.live.visitor import Visitor
 TURN_SECONDS = 0.05
 LONGEST_WAIT_SECONDS = 2.0  # so that jobs which cannot pause never shut the others out
 
-_frame_pool = ThreadPoolExecutor(4, thread_name_prefix="frame")
+HEAVY_FRAME_SECONDS = 0.1
+
+
+def _step_back() -> None:
+    """Lower this thread's priority, for good. Only Linux gives threads their own."""
+    if sys.platform == "linux":
+        os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), min(os.getpriority(os.PRIO_PROCESS, 0) + 10, 19))
+
+
+# Threads are made as they are needed. There are enough that no visitor's frame waits for another's to end.
+_quick_frames = ThreadPoolExecutor(64, "frame")
+_heavy_frames = ThreadPoolExecutor(64, "heavy frame", _step_back)
 
 
 class Latest:
@@ -30,7 +42,7 @@ class Latest:
     ) -> None:
         self._visitor, self._compute, self._show, self._failed = visitor, compute, show, failed or visitor.explain
         self._wanted: deque[Any] = deque(maxlen=1)
-        self._busy = False
+        self._busy = self._heavy = False
 
     def want(self, state: Any) -> None:
         Latest.last_drag = time.monotonic() if self._visitor.store.moving else 0.0
@@ -40,8 +52,14 @@ class Latest:
     def _start(self) -> None:
         if self._wanted and not self._busy:
             self._busy = True
-            future = _frame_pool.submit(self._compute, self._wanted.pop())
+            future = (_heavy_frames if self._heavy else _quick_frames).submit(self._timed, self._wanted.pop())
             future.add_done_callback(lambda done: self._visitor.soon(self._finish, done))
+
+    def _timed(self, state: Any) -> Any:
+        start = time.thread_time()
+        result = self._compute(state)
+        self._heavy = time.thread_time() - start > HEAVY_FRAME_SECONDS
+        return result
 
     def _finish(self, future: Future[Any]) -> None:
         self._busy = False
@@ -66,15 +84,20 @@ class Turns:
             self._queue.append(me)
             while self._queue.index(me) >= self._cores and self._changed.wait(LONGEST_WAIT_SECONDS):
                 pass
-        for _ in range(25):  # while someone drags, leave most of the time to their frames
-            if time.monotonic() - Latest.last_drag < 0.2:
-                time.sleep(0.02)
+        _wait_while(lambda: time.monotonic() - Visitor.last_arrival < 0.8, 10)  # a class is joining
+        _wait_while(lambda: time.monotonic() - Latest.last_drag < 0.2, 0.5)
 
     def give_back(self) -> None:
         with self._changed:
             if threading.get_ident() in self._queue:
                 self._queue.remove(threading.get_ident())
                 self._changed.notify_all()
+
+
+def _wait_while(busy: Callable[[], bool], seconds: float) -> None:
+    end = time.monotonic() + seconds
+    while busy() and time.monotonic() < end:
+        time.sleep(0.02)
 
 
 _turns = Turns(min(os.cpu_count() or 1, 2))  # further threads would only queue for the interpreter
@@ -138,6 +161,7 @@ class Job:
                 raise Stopped
 
         def run() -> None:
+            _step_back()
             with self._one_at_a_time:
                 try:
                     report()

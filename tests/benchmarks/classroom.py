@@ -30,10 +30,17 @@ async def visits(server, count):
         for visitor in await join(server, 10):
             await visitor.drag(10, 150, "drop")
             visitor.leave()
-    await asyncio.sleep(40)  # sessions are kept for 30 s, in case their visitor reconnects
+    await asyncio.sleep(10)  # until their sessions have been cleared away
 
 
-async def measure(server):
+async def many_visits(server):
+    await visits(server, 10)
+    warm = server.megabytes()
+    await visits(server, 200)
+    yield "Memory after 200 visits, ten at a time", f"{server.megabytes() / warm - 1:+.0%} on {warm:.0f} MB"
+
+
+async def one_class(server):
     rng = np.random.default_rng(0)
     await visits(server, 10)
     warm = server.megabytes()
@@ -54,8 +61,8 @@ async def measure(server):
 
     for visitor in visitors:
         visitor.leave()
-    await visits(server, 200 - CLASS - 10)
-    yield "Memory after 200 visits, over the warm level", f"{server.megabytes() / warm - 1:+.0%} of {warm:.0f} MB"
+    await asyncio.sleep(25)
+    yield "Memory once that class has left", f"{server.megabytes() / warm - 1:+.0%} on {warm:.0f} MB"
 
     [visitor] = await join(server, 1)
     visitor.open(Scenario.load("vbl-paper").replace(k=200, particles=1000))
@@ -68,13 +75,14 @@ async def measure(server):
 
 
 def main():
-    async def report(server):
-        print("| Measure | Result |\n|---|---|")
+    async def report(measure, server):
         async for measured, result in measure(server):
             print(f"| {measured} | {result} |", flush=True)
 
-    with serving("--workers", 2) as server:
-        asyncio.run(report(server))
+    print("| Measure | Result |\n|---|---|")
+    for measure in (one_class, many_visits):
+        with serving("--workers", 2) as server:
+            asyncio.run(report(measure, server))
 
 
 if __name__ == "__main__":

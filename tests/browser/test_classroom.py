@@ -56,12 +56,16 @@ def test_a_reload_and_a_dropped_connection_lose_nothing_and_visitors_stay_apart(
     expect(app.page.get_by_role("slider", name="Ranges per")).to_have_value("3")
     assert app.link == state
 
-    app.button("New noise")
-    app.until(lambda scene: scene.seed == 8)
+    app.tab("Your data")
+    log = b"anchor,x,y,range\nA,0,0,5\nB,6,0,5\nC,0,8,5\nD,6,8,5\n"
+    app.page.locator("input[multiple]").set_input_files({"name": "mine.csv", "mimeType": "text/csv", "buffer": log})
+    expect(app.page.get_by_text("Located 1 fix")).to_be_visible()
     app.page.evaluate("window.dropped = true; socket.close(4000)")
-    app.wait(f"!window.dropped && window.Bokeh?.documents[0] && {MODEL}('anchors').data.y?.length && !location.search")
-    app.button("Undo")  # only the same session knows how
+    app.wait("!window.dropped && window.Bokeh?.documents[0] && !location.search")
+    expect(app.page.get_by_role("cell", name="mine.csv")).to_be_visible()
+    app.tab("Explore")
     app.await_link(lambda link: link == state)
+    app.wait(f"{MODEL}('anchors').data.y?.[3] == {state.scene.anchors[3].y}")
 
 
 def test_a_damaged_link_gives_a_message_and_the_default_scene(visit, server):

@@ -1,4 +1,5 @@
 import asyncio
+import inspect
 import socket
 from pathlib import Path
 
@@ -9,8 +10,9 @@ from bokeh.core.property.bases import Property
 from bokeh.core.property.descriptors import PropertyDescriptor
 from bokeh.server.urls import per_app_patterns
 from panel.io.server import DocHandler
-from panel.reactive import Syncable
+from panel.reactive import ReactiveCustomBase, Syncable
 from tornado.httpclient import HTTPClientError, HTTPRequest
+from tornado.netutil import add_accept_handler
 from tornado.websocket import WebSocketHandler, websocket_connect
 
 from engine import Scenario
@@ -59,10 +61,12 @@ def test_a_port_in_use_is_a_clear_error(rangelab):
 
 
 def test_the_private_attributes_that_tuning_sets_are_still_there():
-    assert "self._debounce" in Path(Syncable._server_change.__code__.co_filename).read_text(encoding="utf-8")
+    assert "self._debounce" in inspect.getsource(Syncable)
     assert "get_websocket_protocol" in WebSocketHandler.get.__code__.co_names
     assert "_get_default" in PropertyDescriptor._get.__code__.co_names
     assert "_overridden_defaults" in Property.themed_default.__code__.co_names
+    assert "_DEFAULT_BACKLOG" in inspect.getsource(add_accept_handler)
+    assert "_patch_datamodel_ref" in vars(ReactiveCustomBase)
     assert DocHandler in dict(per_app_patterns).values()
 
 

@@ -82,7 +82,8 @@ class Study:
         self.methods, self.axis = scene.methods, axis
         bare = scene.replace(name="", methods=(), goal=None, area=None)
         self.own = _point(bare, SCENE_TRIALS, axis == "iteration")
-        self.along = {value: _point(bare.replace(**{axis: value}), CURVE_TRIALS, False) for value in values}
+        plain = bare.replace(replicates=0)  # the curves show no regions
+        self.along = {value: _point(plain.replace(**{axis: value}), CURVE_TRIALS, False) for value in values}
         if scene in built_in_scenes() and axis == "u" and values == axis_values(scene, scene, axis):
             _built_in_points.update([self.own, *self.along.values()])
 

@@ -87,7 +87,7 @@ class PlanImage(pn.viewable.Viewer):
     def _show(self, backdrop: Backdrop | None) -> None:
         if not (backdrop and self.backdrop and backdrop.pixels is self.backdrop.pixels):
             self._picture.data_source.data = {"image": [backdrop.pixels] if backdrop else []}
-        self.backdrop = backdrop
+        self.backdrop, self._visitor.holds_files = backdrop, True
         if backdrop:
             self._picture.glyph.update(**backdrop.box)
             self._map.canvas.fit(backdrop.corners, margin=0.03)

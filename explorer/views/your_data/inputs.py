@@ -44,7 +44,7 @@ _HINT = f"To correct a column, type {', '.join(ROLES)}, or nothing. Add a unit o
 class Inputs:
     def __init__(self, visitor: Visitor, on_change: Callable[[], None]) -> None:
         self._changed = visitor.guarded(lambda *_: on_change())
-        self._sorting = Job(visitor)
+        self._visitor, self._sorting = visitor, Job(visitor)
         self._arrivals: list[Source] = []
         self._previews: dict[str, list[ColumnPreview]] = {}
         self._roles: dict[str, dict[int, str]] = {kind: {} for kind in KINDS}
@@ -114,6 +114,7 @@ class Inputs:
 
     def _set(self, files: list[File], is_sample: bool) -> None:
         self.files, self.is_sample = files, is_sample
+        self._visitor.holds_files |= not is_sample
         self._roles = {kind: self._roles[kind] if any(f.kind == kind for f in files) else {} for kind in KINDS}
         self.listing.rows = [{"name": file.source.name, "kind": f"{file.kind} ▾", "remove": "✕"} for file in files]
         self._changed()

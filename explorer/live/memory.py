@@ -1,0 +1,25 @@
+"""Giving departed visitors' memory back to the system."""
+
+import ctypes
+import gc
+import platform
+
+from tornado.ioloop import IOLoop
+
+_due = False
+
+
+def reclaim_soon(loop: IOLoop) -> None:
+    """One collection for all who leave within a few seconds: each pauses the other visitors."""
+    global _due
+    if not _due:
+        _due = True
+        loop.call_later(4, _reclaim)
+
+
+def _reclaim() -> None:
+    global _due
+    _due = False
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":  # which otherwise keeps what threads have freed
+        ctypes.CDLL(None).malloc_trim(0)
