@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.assumptions import Channel, Prior
-from engine.estimators.least_squares import coarse_fit
+from engine.assumptions import Assumptions, Channel, Prior
+from engine.estimators.bayes import bayes
+from engine.noise import estimator_rng
 from engine.ranges import Ranges
 
 
@@ -36,9 +37,7 @@ def _without_nodes(ranges: Ranges, count: int) -> Ranges:
 
 
 def _fit(ranges: Ranges, prior: Prior, channel: Channel) -> Prior:
-    fit = coarse_fit(ranges, channel, prior)
-    assert fit.covariance is not None  # with a prior it never refuses
-    if fit.second_position is None:
-        return Prior(fit.position, fit.covariance)
-    gap = fit.second_position - fit.position
-    return Prior(fit.position, fit.covariance + np.outer(gap, gap) / 2)  # it may as well be at the other place
+    """The posterior's moments, which allow for all that is unknown about the channel, and for a second mode."""
+    assumptions = Assumptions(channel, prior)
+    fit = bayes(ranges, assumptions, assumptions.default_options, estimator_rng())
+    return prior if fit.covariance is None else Prior(fit.position, fit.covariance)

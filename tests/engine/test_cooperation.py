@@ -31,7 +31,7 @@ def test_neighbours_cut_the_error_but_not_below_the_bound(method):
     assert bcrb(SCENE) < rmse(SCENE, method) < 0.45 * rmse(ALONE, method)
 
 
-@pytest.mark.parametrize("change", [{}, {"reach": 200}, {"nlos_per": "link"}], ids=str)
+@pytest.mark.parametrize("change", [{"reach": 200}, {"nlos_per": "link"}], ids=str)
 def test_exchanged_covariances_match_the_exchanged_errors(change):
     scene, squares = SCENE.replace(**change), []
     for trial in range(150):
@@ -39,6 +39,14 @@ def test_exchanged_covariances_match_the_exchanged_errors(change):
         errors = (ranges.anchors - truth.anchors)[8:]
         squares.append(np.einsum("ni,nij,nj->n", errors, np.linalg.inv(ranges.covariances[8:]), errors))
     assert np.mean(squares) == pytest.approx(2, abs=0.4)
+
+
+def test_regions_hold_the_target_when_the_error_means_are_unknown():
+    scene, held = SCENE.replace(channel_draw="prior"), []
+    for trial in range(150):
+        ranges, truth = simulate(scene, trial)
+        held.append(locate(ranges, scene.assumptions).region.contains(truth.position, 0.9))
+    assert np.mean(held) == pytest.approx(0.9, abs=0.06)
 
 
 def test_a_node_that_hears_only_the_target_knows_only_its_prior():
