@@ -11,7 +11,7 @@ from engine.logs.learning import learn_site
 from engine.logs.log import Log
 from engine.logs.misplacement import LEAST_FIXES, Mend, blocked_shares, find_faults
 from engine.logs.site import Site
-from engine.logs.solution import Solution
+from engine.logs.solution import Pulse, Solution
 
 _COLUMNS = ["anchor", "fixes", "blocked", "offset", "offset_std", "verdict", "note", "x", "y", "swapped_with"]
 _FIXES = 1000  # from which the blocked shares are counted
@@ -23,18 +23,20 @@ _DOUBTS = {
 }
 
 
-def diagnose(log: Log, solution: Solution) -> pd.DataFrame:
+def diagnose(log: Log, solution: Solution, progress: Pulse = lambda: None) -> pd.DataFrame:
     """A row per anchor. `verdict` is `fine`, `misplaced`, `swapped`, `suspect`, `cannot tell` or `not heard`.
 
     `note` gives the reason in a sentence; `x` and `y` are where a misplaced or swapped anchor seems to be. `blocked` is
     the share of its links that are blocked and `offset` how much too long its clear ranges are, once faults are mended.
+    `progress` is called between short steps of the work, and may stop it by raising.
     """
     names, scaled = log.anchor_names, solution.scaled
     counts = np.bincount(solution.links.anchor_index, minlength=len(names))
     rows: list[dict[str, Any]] = [{"anchor": name, "fixes": count} for name, count in zip(names, counts, strict=True)]
     if len(scaled.solvable):
-        mends, site, doubts = find_faults(solution.site or learn_site(scaled, solution.height))
-        blocked, offset_stds = blocked_shares(site, scaled.sample(_FIXES)), site.anchor_offset_stds
+        site = solution.site or learn_site(scaled, solution.height, progress=lambda _: progress())
+        mends, site, doubts = find_faults(site, progress)
+        blocked, offset_stds = blocked_shares(site, scaled.sample(_FIXES), progress), site.anchor_offset_stds
         for anchor, row in enumerate(rows):
             row |= {
                 "blocked": blocked[anchor],

@@ -13,6 +13,7 @@ from engine.logs.bayes_solver import BayesSolver
 from engine.logs.learning import learn_site, log_likelihoods
 from engine.logs.site import Site
 from engine.logs.site_model import OFFSET, SHARED, tabulate
+from engine.logs.solution import Pulse
 from engine.posterior.cells import NO_PRIOR, WEIGHT, integrate
 from engine.posterior.link import link_posterior
 from engine.posterior.modes import moments
@@ -40,33 +41,34 @@ class Mend:
     proof: Proof = "none"
 
 
-def find_faults(site: Site) -> tuple[list[Mend], Site, Floats]:
+def find_faults(site: Site, progress: Pulse) -> tuple[list[Mend], Site, Floats]:
     """The mends, the site after the clear ones, and (M,) how closely the other anchors place each one, in metres."""
     tried: list[Mend] = []
-    proposals, doubts = _propose(site)
+    proposals, doubts = _propose(site, progress)
     while len(tried) < _MOST_TRIES:
         explained = {anchor for mend in tried for anchor in mend.anchors}
         mend = next((m for m in proposals if explained.isdisjoint(m.anchors)), None)
         if mend is None:
             break
-        mended = learn_site(_apply(site, mend).log, site.height)
-        tried.append(replace(mend, proof=_proof(mend, site, mended)))
+        mended = learn_site(_apply(site, mend).log, site.height, progress=lambda _: progress())
+        tried.append(replace(mend, proof=_proof(mend, site, mended, progress)))
         if tried[-1].proof in ("none", "or an offset"):  # lesser proposals only echo this one
             break
         if tried[-1].proof == "clear":
             site = mended
-            proposals, doubts = _propose(site)
+            proposals, doubts = _propose(site, progress)
     found = {mend.anchors: mend for mend in tried if mend.proof != "none"}
     # A rival that was proved afterwards is a second fault.
     mends = [replace(m, rivals=tuple(r for r in m.rivals if r.anchors not in found)) for m in found.values()]
     return mends, site, doubts * site.log.unit
 
 
-def blocked_shares(site: Site, fixes: Ints) -> Floats:
+def blocked_shares(site: Site, fixes: Ints, progress: Pulse) -> Floats:
     """(M,) over these fixes; NaN for an anchor that none of them heard."""
     links, solver = site.log.links, BayesSolver(site)
     blocked, heard = np.zeros((2, len(site.log.anchors)))
     for fix in fixes.tolist():
+        progress()
         index = links.anchor_index[links.of_fix(fix)]
         blocked[index] += np.asarray(solver.solve(fix).link_nlos)
         heard[index] += 1
@@ -81,13 +83,14 @@ def _witnesses(site: Site, anchors: Sequence[int], least_links: int = 3) -> Ints
     return log.sample(_FIXES, log.solvable[(heard & (np.diff(links.starts) >= least_links))[log.solvable]])
 
 
-def _survey(site: Site, anchor: int) -> tuple[Floats, float]:
+def _survey(site: Site, anchor: int, progress: Pulse) -> tuple[Floats, float]:
     """Locate the fixes without the anchor, then the anchor from the fixes. Gives its place and its RMS doubt."""
     log, listed, fixes = site.log, site.log.anchors[anchor], _witnesses(site, [anchor], least_links=4)
     if len(fixes) < LEAST_FIXES:
         return listed, np.inf
     positions, variances, values = [], [], []
     for fix in fixes.tolist():
+        progress()
         own = log.links.of_fix(fix)
         index, others = log.links.anchor_index[own], log.links.anchor_index[own] != anchor
         circles, tables, _ = tabulate(
@@ -110,17 +113,18 @@ def _survey(site: Site, anchor: int) -> tuple[Floats, float]:
     return np.append(found.position, listed[2]), np.inf if is_static else float(np.sqrt(found.covariance.trace()))
 
 
-def _propose(site: Site) -> tuple[list[Mend], Floats]:
+def _propose(site: Site, progress: Pulse) -> tuple[list[Mend], Floats]:
     """Promising mends, the best first, and each anchor's doubt."""
     # An anchor's own offset and blocked share have soaked up some of its fault.
     site = replace(site, parameters=np.where(np.arange(len(site.parameters)) < SHARED, site.parameters, 0))
     listed = site.log.anchors
-    places, doubts = map(np.array, zip(*(_survey(site, anchor) for anchor in range(len(listed))), strict=True))
+    surveys = [_survey(site, anchor, progress) for anchor in range(len(listed))]
+    places, doubts = map(np.array, zip(*surveys, strict=True))
     shifts = np.linalg.norm(places - listed, axis=1)
     mends = [Mend((a,), places[[a]]) for a in np.flatnonzero(shifts > 2 * doubts).tolist()]
     pool = [a for a in np.argsort(-shifts).tolist() if len(_witnesses(site, [a])) >= LEAST_FIXES][:_SWAP_CANDIDATES]
     mends += [Mend((a, b), listed[[b, a]]) for a, b in combinations(sorted(pool), 2)]
-    gains = {mend: _gains(site, _apply(site, mend), _witnesses(site, mend.anchors)).mean() for mend in mends}
+    gains = {mend: _gains(site, _apply(site, mend), _witnesses(site, mend.anchors), progress).mean() for mend in mends}
     ranked = sorted((mend for mend in mends if gains[mend] > _PROMISING), key=lambda mend: -gains[mend])
 
     def rivals(mend: Mend, others: list[Mend]) -> tuple[Mend, ...]:
@@ -130,11 +134,11 @@ def _propose(site: Site) -> tuple[list[Mend], Floats]:
     return [replace(mend, rivals=rivals(mend, ranked[i + 1 :])) for i, mend in enumerate(ranked)], doubts
 
 
-def _proof(mend: Mend, site: Site, mended: Site) -> Proof:
+def _proof(mend: Mend, site: Site, mended: Site, progress: Pulse) -> Proof:
     """Weigh the site learned afresh after the mend against the one that explained the log by offsets and walls."""
     anchor, fixes = mend.anchors[0], _witnesses(site, mend.anchors)
     listed, std = site.log.anchors[anchor], mended.clear_std / site.log.unit
-    gains = _gains(site, mended, fixes)
+    gains = _gains(site, mended, fixes, progress)
     error = gains.std() / np.sqrt(len(gains))
     if gains.mean() < 1.5 * error or np.linalg.norm(mend.places[0] - listed) < _LEAST_SHIFT * std:
         return "none"
@@ -145,7 +149,8 @@ def _proof(mend: Mend, site: Site, mended: Site) -> Proof:
     # Walls only lengthen ranges. If the move does little else, and leaves many links blocked, they explain the log too.
     positions = np.array([moments(cells, cells[WEIGHT])[0] for *_, cells in (mended.posterior(f, 20) for f in fixes)])
     longer = np.hypot(*(positions - mend.places[0, :2]).T) - np.hypot(*(positions - listed[:2]).T)
-    if (np.mean(longer < -2 * std) < 0.25 or not is_clear) and blocked_shares(mended, fixes)[anchor] > _WALLED:
+    walls_suffice = np.mean(longer < -2 * std) < 0.25 or not is_clear
+    if walls_suffice and blocked_shares(mended, fixes, progress)[anchor] > _WALLED:
         return "or walls"
     return "clear" if is_clear else "or an offset"
 
@@ -156,5 +161,6 @@ def _apply(site: Site, mend: Mend) -> Site:
     return replace(site, log=replace(site.log, anchors=anchors))
 
 
-def _gains(before: Site, after: Site, fixes: Ints) -> Floats:
+def _gains(before: Site, after: Site, fixes: Ints, progress: Pulse) -> Floats:
+    progress()
     return log_likelihoods(after, fixes) - log_likelihoods(before, fixes)

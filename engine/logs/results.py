@@ -8,7 +8,7 @@ from engine.logs.log import Log
 from engine.logs.reading.measured import MeasuredLog
 from engine.logs.reading.options import counted
 from engine.logs.scoring import Score
-from engine.logs.solution import AREA_LEVEL, Solution
+from engine.logs.solution import AREA_LEVEL, Pulse, Solution
 
 FLAGGED = 0.5  # a link counts as blocked from this probability up
 FAULTS = ("misplaced", "swapped", "suspect")
@@ -46,9 +46,9 @@ def link_table(log: Log, solution: Solution) -> pd.DataFrame:
     )
 
 
-def anchor_table(log: Log, solution: Solution) -> pd.DataFrame:
+def anchor_table(log: Log, solution: Solution, progress: Pulse = lambda: None) -> pd.DataFrame:
     """The anchors' diagnosis, with `lat` and `lon` beside `x` and `y` if the anchors came in degrees."""
-    table = diagnose(log, solution)
+    table = diagnose(log, solution, progress)
     if isinstance(log, MeasuredLog) and log.frame:
         table[["lat", "lon"]] = log.frame.to_degrees(table[["x", "y"]].to_numpy(np.float64))
     return table

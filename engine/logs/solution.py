@@ -15,6 +15,7 @@ from engine.logs.scaled_log import ScaledLog
 from engine.logs.site import Site
 
 Progress = Callable[[float], None]  # told the share of the work that is done, from 0 to 1
+Pulse = Callable[[], None]  # called often in work of unknown length, which it may stop by raising
 AREA_LEVEL = 0.9
 
 

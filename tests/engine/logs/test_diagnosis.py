@@ -61,3 +61,12 @@ def test_admits_when_the_log_cannot_tell(log):
 def test_an_anchor_that_is_switched_off_is_not_heard():
     table = table_of(simulate_log(fixes=30)[0].without_anchor("A1"))
     assert (table.verdict["A1"], table.fixes["A1"], table.verdict["A0"]) == ("not heard", 0, "fine")
+
+
+def test_progress_is_called_throughout_and_can_stop_the_diagnosis():
+    log = swapped(simulate_log(fixes=40)[0], 0, 1)
+    solution, calls = locate_log(log), []
+    assert diagnose(log, solution, lambda: calls.append(None)).equals(diagnose(log, solution))
+    assert len(calls) > len(log.anchors)
+    with pytest.raises(StopIteration):
+        diagnose(log, solution, iter(calls[1:]).__next__)
