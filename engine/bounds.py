@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.arrays import Bools, Floats, kernel
 from engine.error_mixture import nominal_mixture
-from engine.network import Network, network_of
+from engine.network import Network
 from engine.posterior.link_density import link_information
 from engine.scenario import Scenario
 from engine.spiral import normal_spirals
@@ -29,7 +29,7 @@ def bcrb(scene: Scenario) -> float:
 
 def bound_covariance(scene: Scenario) -> Floats:
     """(2, 2): the target's block of the inverse of the information matrix (58)."""
-    network, count = network_of(scene), len(scene.anchors)
+    network, count = scene.network, len(scene.anchors)
     variances = network.variances.copy()
     directions, outers = _direction_moments(network.positions, network.variances, network.heard)
     if scene.nlos_per == "range":

@@ -20,7 +20,7 @@ class ChannelFit:
     stds: Floats  # (2,)
 
 
-@dataclass(frozen=True)
+@dataclass  # not frozen, which would make each one five times slower to build
 class Estimate:
     """A position and, where the method has them, the rest. M anchors, N ranges, P samples."""
 

@@ -1,11 +1,11 @@
 """A scenario as a graph: who can range to whom."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from engine.arrays import Bools, Floats
-from engine.scenario import Scenario
+from engine.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -14,15 +14,14 @@ class Network:
 
     positions: Floats  # (M + R, 3) the priors' centres, and heights above the target
     variances: Floats  # (M + R,) the priors', per axis
+    covariances: Floats  # (M + R, 2, 2) the same as matrices
     heard: Bools  # (R, M + R) judged between the centres, so that it is the same in every trial
+    heard_before: Ints  # (R, M + R) how many of the earlier ones a radio hears
 
-
-def network_of(scene: Scenario) -> Network:
-    layout, radios, count = scene.layout, (*scene.nodes, scene.target), len(scene.anchors)
-    table = np.empty((count + len(radios), 4))
-    table[:count, :2], table[:count, 2], table[:count, 3] = layout.anchors, layout.heights, layout.variances
-    table[count:] = [(radio.x, radio.y, radio.z - scene.target.z, radio.variance) for radio in radios]
-    heard = ~np.eye(len(radios), len(table), count, dtype=bool)
-    if scene.reach is not None:
-        heard &= np.linalg.norm(table[count:, None, :2] - table[:, :2], axis=2) <= scene.reach
-    return Network(table[:, :3].copy(), table[:, 3].copy(), heard)
+    @classmethod
+    def of(cls, positions: Floats, variances: Floats, anchor_count: int, reach: float | None) -> Self:
+        heard = ~np.eye(len(positions) - anchor_count, len(positions), anchor_count, dtype=bool)
+        if reach is not None:
+            heard &= np.linalg.norm(positions[anchor_count:, None, :2] - positions[:, :2], axis=2) <= reach
+        heard_before = heard.cumsum(axis=1, dtype=np.int64) - heard
+        return cls(positions, variances, variances[:, None, None] * np.eye(2), heard, heard_before)

@@ -1,6 +1,10 @@
 """Random numbers addressed by seed, trial, owner and position, so that changing a scene leaves its noise in place."""
 
+from functools import cached_property, lru_cache
+from typing import Any
+
 import numpy as np
+from numpy.random.bit_generator import ISpawnableSeedSequence
 
 from engine.arrays import Floats, Ints, kernel
 
@@ -27,4 +31,26 @@ def uniforms(seed: int, trial: int, keys: Ints, count: int) -> Floats:
 
 def estimator_rng(seed: int = 0, trial: int = 0) -> np.random.Generator:
     """The estimators' own randomness in one trial, unrelated to that trial's noise."""
-    return np.random.default_rng([seed, trial])
+    return np.random.Generator(np.random.PCG64(_RememberedSeed(seed, trial)))  # type: ignore[arg-type]
+
+
+class _RememberedSeed(ISpawnableSeedSequence):
+    """`SeedSequence([seed, trial])`, hashed only once: hashing takes a third as long as locating a fix."""
+
+    def __init__(self, seed: int, trial: int) -> None:
+        self._entropy = seed, trial
+
+    def generate_state(self, n_words: int, dtype: Any = np.uint32) -> np.ndarray:
+        return _hashed(self._entropy, n_words, dtype).copy()
+
+    def spawn(self, n_children: int) -> list[Any]:
+        return self._parent.spawn(n_children)
+
+    @cached_property
+    def _parent(self) -> np.random.SeedSequence:
+        return np.random.SeedSequence(self._entropy)
+
+
+@lru_cache(maxsize=256)
+def _hashed(entropy: tuple[int, int], count: int, dtype: Any) -> np.ndarray:
+    return np.random.SeedSequence(entropy).generate_state(count, dtype)

@@ -16,6 +16,7 @@ from pydantic import Field, field_validator, model_validator
 from engine.arrays import Floats, Ints
 from engine.assumptions import Assumptions, Channel, Options, Prior
 from engine.errors import InputError
+from engine.network import Network
 from engine.validation import Model
 
 VERSION = 1
@@ -164,6 +165,13 @@ class Scenario(Options, Channel):
             noise_keys=np.array([noise_key(a.name) for a in self.anchors], dtype=np.int64),
             walls=np.array(self.walls, dtype=float).reshape(-1, 4),
         )
+
+    @cached_property
+    def network(self) -> Network:
+        ends: tuple[Anchor | Target, ...] = (*self.anchors, *self.nodes, self.target)
+        positions = np.array([[end.x, end.y, end.z - self.target.z] for end in ends], dtype=float)
+        variances = np.append(self.layout.variances, [radio.variance for radio in (*self.nodes, self.target)])
+        return Network.of(positions, variances, len(self.anchors), self.reach)
 
     def __eq__(self, other: object) -> bool:
         # Pydantic would compare the cached arrays too.

@@ -10,14 +10,13 @@ from engine.assumptions import Prior
 from engine.cooperation import exchange, with_nodes_at
 from engine.error_mixture import nominal_mixture
 from engine.estimate import ChannelFit
-from engine.network import Network, network_of
+from engine.network import Network
 from engine.noise import uniforms
 from engine.ranges import Ranges
 from engine.scenario import Scenario, noise_key
 from engine.walls import walled_links
 
 _TARGET_KEY = np.array([2**32])  # beyond every name's key
-_IDENTITY = np.eye(2)
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ def simulate(scene: Scenario, trial: int = 0) -> tuple[Ranges, Truth]:
 
     Nodes follow the anchors, each as an uncertain anchor at the position that it has worked out for itself.
     """
-    network, keys, first_node = network_of(scene), scene.layout.noise_keys, len(scene.anchors)
+    network, keys, first_node = scene.network, scene.layout.noise_keys, len(scene.anchors)
     if scene.nodes:
         keys = np.append(keys, [noise_key(node.name) for node in scene.nodes])
     own = uniforms(scene.seed, trial, _TARGET_KEY, 7)[0]
@@ -83,15 +82,16 @@ def _listen(
     heights = network.positions[:-1, 2] - network.positions[radio, 2]
     values = np.sqrt(((places[:-1] - places[radio]) ** 2).sum(axis=1) + heights**2)[:, None] + errors
     heard = network.heard[radio - len(scene.anchors), :-1]
-    starts = np.zeros(len(heard) + 1, np.int64)
-    starts[1:] = scene.k * heard.cumsum()
-    covariances = network.variances[:-1, None, None] * _IDENTITY
-    return Ranges(believed, covariances, heights, starts, values[heard].ravel()), nlos[heard].ravel()
+    starts = scene.k * network.heard_before[radio - len(scene.anchors)]
+    covariances = network.covariances[:-1].copy()
+    ranges = Ranges(believed, covariances, heights, starts, values.compress(heard, 0).ravel())
+    return ranges, nlos.compress(heard, 0).ravel()
 
 
 def _draw_channel(scene: Scenario, draws: Floats) -> ChannelFit:
     """The nominal channel or, by inverting five uniforms, one from the priors (5) and (6)."""
-    shares, means, stds = nominal_mixture(scene)
+    mixture = nominal_mixture(scene)
+    shares, means, stds = mixture[0], mixture[1], mixture[2]  # unpacking an array is slower
     if scene.channel_draw == "prior":
         clear, blocked = scene.label_counts
         ratio = betaincinv(blocked, clear, draws[0]) if blocked else 0.0

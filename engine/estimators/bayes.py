@@ -5,7 +5,7 @@ import numpy as np
 from engine.assumptions import Assumptions, Options
 from engine.estimate import Estimate
 from engine.posterior.link import link_posterior
-from engine.posterior.range_model import pose, too_few_anchors
+from engine.posterior.range_model import improper_posterior, pose
 from engine.posterior.range_posterior import range_posterior
 from engine.ranges import Ranges
 
@@ -13,4 +13,4 @@ from engine.ranges import Ranges
 def bayes(ranges: Ranges, assumptions: Assumptions, options: Options, rng: np.random.Generator) -> Estimate:
     if assumptions.channel.nlos_per == "link":
         return link_posterior(ranges, assumptions)
-    return too_few_anchors(ranges, assumptions) or range_posterior(pose(ranges, assumptions), rng)
+    return improper_posterior(ranges, assumptions) or range_posterior(pose(ranges, assumptions), rng)

@@ -9,7 +9,7 @@ from engine.arrays import Floats
 from engine.assumptions import Assumptions, Channel, Options, Prior
 from engine.error_mixture import nominal_mixture
 from engine.estimate import Estimate
-from engine.estimators.circles import RADIUS, WEIGHT, empty_circles, local_minima
+from engine.estimators.distance_fit import RADIUS, WEIGHT, empty_circles, local_minima
 from engine.ranges import Ranges
 from engine.regions import Ellipse
 
@@ -67,10 +67,12 @@ def keep_ambiguity(estimate: Estimate, start: Estimate) -> Estimate:
 
 def too_few_anchors(ranges: Ranges) -> Estimate | None:
     """The refusal of a method that has only the ranges to go by, if they come from fewer than three places."""
-    starts = ranges.starts.tolist()
-    places = {(x, y) for i, (x, y) in enumerate(ranges.anchors.tolist()) if starts[i + 1] > starts[i]}
-    if len(places) >= 3:
-        return None
+    starts, places = ranges.starts.tolist(), set()
+    for i, (x, y) in enumerate(ranges.anchors.tolist()):
+        if starts[i + 1] > starts[i]:
+            places.add((x, y))
+            if len(places) == 3:
+                return None
     return Estimate.failure(f"It needs ranges to anchors in three places, and has {len(places)}.", "too-few-anchors")
 
 

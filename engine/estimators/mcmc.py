@@ -9,7 +9,7 @@ from engine.estimate import Estimate
 from engine.posterior.mcmc_draws import stream_from
 from engine.posterior.mcmc_link import run_link_chain
 from engine.posterior.mcmc_summary import summarise_samples
-from engine.posterior.range_model import Problem, pose, too_few_anchors
+from engine.posterior.range_model import Problem, improper_posterior, pose
 from engine.posterior.range_posterior import sample_range_posterior
 from engine.ranges import Ranges
 
@@ -19,7 +19,7 @@ SAMPLES = 1000
 def mcmc(
     ranges: Ranges, assumptions: Assumptions, options: Options, rng: np.random.Generator, samples: int = SAMPLES
 ) -> Estimate:
-    if refusal := too_few_anchors(ranges, assumptions):
+    if refusal := improper_posterior(ranges, assumptions):
         return refusal
     problem = pose(ranges, assumptions)
     if assumptions.channel.nlos_per == "range":

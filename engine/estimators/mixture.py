@@ -11,7 +11,7 @@ from engine.arrays import Floats, Ints, kernel
 from engine.assumptions import Assumptions, Options
 from engine.error_mixture import nominal_mixture
 from engine.estimate import ChannelFit, Estimate
-from engine.estimators.circles import RADIUS, WEIGHT, distance, empty_circles, newton_step
+from engine.estimators.distance_fit import RADIUS, WEIGHT, distance, empty_circles, newton_step
 from engine.estimators.least_squares import keep_ambiguity, starting_belief, too_few_anchors
 from engine.ranges import Ranges
 

@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import Floats, kernel
 from engine.assumptions import Assumptions, Options
 from engine.estimate import Estimate
-from engine.estimators.circles import RADIUS, WEIGHT, distance, empty_circles
+from engine.estimators.distance_fit import RADIUS, WEIGHT, distance, empty_circles
 from engine.estimators.least_squares import keep_ambiguity, starting_belief, too_few_anchors
 from engine.estimators.mixture import collapse
 from engine.ranges import Ranges

@@ -1,10 +1,12 @@
 """`mm` and `tau`: robust regression on linearised ranges, with bootstrap contours (RSPB paper, sections 2 and 4)."""
 
 import math
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Ints
 from engine.assumptions import Assumptions, Options
 from engine.errors import InputError
 from engine.estimate import Estimate
@@ -36,15 +38,18 @@ def _locate(ranges: Ranges, estimator: Estimator, options: Options, rng: np.rand
         return refusal
     if estimator is TAU and len(ranges.values) < 7:
         return Estimate.failure("τ needs seven ranges: of fewer, any three fit equally well.", "too-few-anchors")
-    anchors = ranges.anchors[ranges.counts > 0]
-    centre = anchors.sum(axis=0) / len(anchors)
-    offsets = anchors - centre
-    (xx, xy), (_, yy) = (offsets.T @ offsets).tolist()
-    if xx * yy - xy * xy <= (_FLATTEST * (xx + yy)) ** 2:
+    design = _design(
+        np.asarray(ranges.anchors, float).tobytes(),
+        np.asarray(ranges.heights, float).tobytes(),
+        np.asarray(ranges.starts, np.int64).tobytes(),
+    )
+    if design is None:
         return Estimate.failure("The anchors lie on one line, so the ranges cannot tell its two sides apart.")
 
-    spread = math.sqrt((xx + yy) / len(anchors))
-    fit = fit_problem(linearise(ranges, centre, spread), estimator, rng, _SUBSETS)
+    centre, spread = design.centre, design.spread
+    response = np.square(np.maximum(ranges.values, 0) / spread) - design.known
+    problem = Problem(design.x, design.starts, response, design.basis, spread**2, _TOLERANCE)
+    fit = fit_problem(problem, estimator, rng, _SUBSETS)
     position = centre + fit.coef[:2]
     if not options.replicates:
         return Estimate(position)
@@ -71,14 +76,34 @@ def _locate(ranges: Ranges, estimator: Estimator, options: Options, rng: np.rand
     )
 
 
-def linearise(ranges: Ranges, centre: Floats, spread: float) -> Problem:
+class _Design(NamedTuple):
     """(2), a row per range: r² − xᵢ² − yᵢ² = −2xᵢx − 2yᵢy + (x² + y²), measured from `centre` in units of `spread`."""
-    counts = ranges.counts
-    anchors = (ranges.anchors - centre) / spread
-    known = np.square(anchors).sum(axis=1) + np.square(ranges.heights / spread)
-    response = np.square(np.maximum(ranges.values, 0) / spread) - known.repeat(counts)
-    design = np.ones((len(anchors), 3))
-    design[:, :2] = -2 * anchors
+
+    centre: Floats  # (2,)
+    spread: float
+    known: Floats  # (N,) xᵢ² + yᵢ², and the height's square
+    x: Floats  # these three as in `Problem`
+    starts: Ints
+    basis: Floats
+
+
+@lru_cache(maxsize=4)
+def _design(anchor_bytes: bytes, height_bytes: bytes, start_bytes: bytes) -> _Design | None:
+    """None if the anchors lie on one line. It is remembered, since a scene's trials all share it."""
+    listed, heights = np.frombuffer(anchor_bytes).reshape(-1, 2), np.frombuffer(height_bytes)
+    starts = np.frombuffer(start_bytes, np.int64)
+    counts = starts[1:] - starts[:-1]
     heard = counts > 0
-    starts = np.append(ranges.starts[:-1][heard], len(response))
-    return Problem(design[heard], starts, response, np.diag([spread, spread, spread**2]), spread**2, _TOLERANCE)
+    anchors = listed[heard]
+    centre = anchors.sum(axis=0) / len(anchors)
+    offsets = anchors - centre
+    (xx, xy), (_, yy) = (offsets.T @ offsets).tolist()
+    if xx * yy - xy * xy <= (_FLATTEST * (xx + yy)) ** 2:
+        return None
+    spread = math.sqrt((xx + yy) / len(anchors))
+    offsets /= spread
+    known = (np.square(offsets).sum(axis=1) + np.square(heights[heard] / spread)).repeat(counts[heard])
+    x = np.ones((len(anchors), 3))
+    x[:, :2] = -2 * offsets
+    basis = np.diag([spread, spread, spread**2])
+    return _Design(centre, spread, known, x, np.append(starts[:-1][heard], starts[-1]), basis)

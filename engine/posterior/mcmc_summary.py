@@ -9,11 +9,11 @@ import numpy as np
 from engine.arrays import Bools, Floats, Ints
 from engine.estimate import Estimate
 from engine.posterior.mcmc_mixture import FREEDOM, component_densities, fit_mixture
-from engine.posterior.modes import _VALLEY as VALLEY
-from engine.posterior.modes import AMBIGUOUS_SHARE
+from engine.posterior.modes import AMBIGUOUS_SHARE, VALLEY
 from engine.posterior.range_model import XX, YY, Problem
 from engine.posterior.region import DensityRegion
 from engine.regions import Region
+from engine.spiral import GOLDEN_ANGLE
 
 NO_FIT = "The ranges fit no position under this channel."
 BLOCK = 25  # neighbours in a chain are alike, so it is divided in runs
@@ -25,7 +25,7 @@ _BEYOND = np.array([0.5, 1, 2, 4, 40])  # nats below the least dense sample, whe
 def _spiral(count: int) -> tuple[Floats, Floats]:
     """Points (2, count) that reach far into a standard t's tail, and the mass that each stands for."""
     tails = np.linspace(1, 0, 2 * count + 1) ** 3
-    radii, angles = np.sqrt(FREEDOM * (tails[1::2] ** (-2 / FREEDOM) - 1)), np.pi * (3 - 5**0.5) * np.arange(count)
+    radii, angles = np.sqrt(FREEDOM * (tails[1::2] ** (-2 / FREEDOM) - 1)), GOLDEN_ANGLE * np.arange(count)
     return radii * np.array([np.cos(angles), np.sin(angles)]), -np.diff(tails[::2])
 
 

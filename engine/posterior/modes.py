@@ -9,7 +9,7 @@ from engine.posterior.cells import AREA, LOG_DENSITY, RHO, WEIGHT, X, Y
 from engine.regions import Ellipse
 
 AMBIGUOUS_SHARE = 0.2
-_VALLEY = 2.0  # nats by which the density must dip between two modes, below the lower one
+VALLEY = 2.0  # nats by which the density must dip between two modes, below the lower one
 _ONE_HUMP = 0.15  # a density with a valley falls further short of a Gaussian's entropy than this
 _SLIGHT = 2e-4  # cells that hold less belong to no mode
 
@@ -76,7 +76,7 @@ def _label_modes(cells: Floats) -> Ints:
             if gaps[above] <= 0:
                 own, neighbour = _root(peaks, rank), _root(peaks, above)
                 lower = max(own, neighbour)
-                if cells[LOG_DENSITY, order[lower]] - cells[LOG_DENSITY, order[rank]] < _VALLEY:
+                if cells[LOG_DENSITY, order[lower]] - cells[LOG_DENSITY, order[rank]] < VALLEY:
                     peaks[lower] = min(own, neighbour)
     modes = np.empty(cells.shape[1], np.int64)
     for c in range(len(modes)):

@@ -38,7 +38,8 @@ class Problem(NamedTuple):
     can_block: bool
 
 
-def too_few_anchors(ranges: Ranges, assumptions: Assumptions) -> Estimate | None:
+def improper_posterior(ranges: Ranges, assumptions: Assumptions) -> Estimate | None:
+    """The refusal, if the ranges and the prior together are too little to place the target."""
     if not len(ranges.values):
         return Estimate.failure("No anchor has a range.", "too-few-anchors")
     if assumptions.prior is None and np.count_nonzero(ranges.counts) < 3:

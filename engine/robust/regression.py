@@ -110,15 +110,18 @@ def search(problem: Problem, loss: Loss, counts: Floats, candidates: Floats) -> 
     """(B, p + 4) Step 1, as fast-S and fast-τ do it, on each of B equally large resamples, given as counts (B, N)."""
     p = candidates.shape[1]
     goal = 0.5 * max(counts[0].sum() - (0 if loss.is_tau else p), 1)
-    solutions = np.full((len(counts), len(candidates), p + 4), np.inf)
-    solutions[:, :, :SCALE] = candidates
-    each = np.arange(len(counts))[:, None]
+    solutions = np.empty((len(counts), len(candidates), p + 4))
+    solutions[:, :, :SCALE], solutions[:, :, SCALE:] = candidates, np.inf
+    solutions = solutions.reshape(-1, p + 4)
     for steps, kept in _ROUNDS:
-        _descend(problem, loss, counts, solutions.reshape(-1, p + 4), goal, steps)
-        kept = min(kept, len(candidates))
-        solutions = solutions[each, solutions[:, :, OBJECTIVE].argpartition(kept - 1)[:, :kept]]
-    _descend(problem, loss, counts, solutions[:, 0], goal, _MAX_STEPS)
-    return solutions[:, 0]
+        _descend(problem, loss, counts, solutions, goal, steps)
+        objectives = solutions[:, OBJECTIVE].reshape(len(counts), -1)
+        best = objectives.argpartition(min(kept, len(candidates)) - 1)[:, :kept]
+        if len(counts) > 1:
+            best = best + np.arange(0, len(solutions), objectives.shape[1])[:, None]
+        solutions = solutions.take(best.ravel(), axis=0)
+    _descend(problem, loss, counts, solutions, goal, _MAX_STEPS)
+    return solutions
 
 
 def refine(problem: Problem, loss: Loss, counts: Floats, starts: Floats, steps: int = _MAX_STEPS) -> Floats:
