@@ -20,7 +20,7 @@ class ChannelFit:
     stds: Floats  # (2,)
 
 
-@dataclass  # not frozen, which would make each one five times slower to build
+@dataclass(frozen=True)
 class Estimate:
     """A position and, where the method has them, the rest. M anchors, N ranges, P samples."""
 

@@ -26,6 +26,7 @@ def compile_all() -> None:
 
     first = Scenario.load("vbl-paper")
     exercise(first, reversed(first.methods))
+    exercise(first.replace(u=1000), ["bayes"])  # its slower path, for posteriors that are not ellipses
     for name in BUILT_IN:
         exercise(Scenario.load(name), METHODS)
     next(optimise(Scenario.load("uwb-hall")))

@@ -14,7 +14,7 @@ def reclaim_soon(loop: IOLoop) -> None:
     global _due
     if not _due:
         _due = True
-        loop.call_later(4, _reclaim)
+        loop.call_later(2, _reclaim)
 
 
 def _reclaim() -> None:

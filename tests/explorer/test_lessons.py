@@ -11,11 +11,20 @@ from explorer.lessons import LESSONS, add_lessons
 from explorer.views.lessons import _typeset
 
 
+def is_slow(evidence):
+    return evidence.change.get("bootstrap") == "classical"
+
+
+def margin(evidence):
+    """The quoted figures are those of 1,000 trials. Where that is too slow, a median area is rougher."""
+    return {"abs": 2} if evidence.figure == "coverage" else {"rel": 0.25 if is_slow(evidence) else 0.05}
+
+
 def measure(lesson, evidence):
     scene = lesson.scene.replace(**evidence.change)
     if evidence.figure == "bcrb":
         return bcrb(scene)
-    trials = 150 if scene.bootstrap == "classical" else 1000
+    trials = 150 if is_slow(evidence) else 1000
     value = run_trials(scene, [evidence.method], 0, trials)[evidence.method].summary()[evidence.figure]
     return 100 * value if evidence.figure == "coverage" else value
 
@@ -26,10 +35,7 @@ def test_the_scene_shows_the_figures_that_the_answer_quotes(key):
     quoted = {float(number.replace(",", "")) for number in re.findall(r"\d[\d,]*(?:\.\d+)?", lesson.answer)}
     assert lesson.evidence
     assert {evidence.about for evidence in lesson.evidence} <= quoted
-    expected = [
-        pytest.approx(each.about, abs=3) if each.figure == "coverage" else pytest.approx(each.about, rel=0.08)
-        for each in lesson.evidence
-    ]
+    expected = [pytest.approx(each.about, **margin(each)) for each in lesson.evidence]
     assert [measure(lesson, evidence) for evidence in lesson.evidence] == expected
 
 

@@ -200,7 +200,7 @@ class YourData(View):
         self._errors.summarise(describe_score(result.score) if result.score else None)
         self._errors.show({result.solution.method: result.score.errors} if result.score else {})
         self._compared = False
-        self._solving.start(lambda _: anchor_table(result.log, result.solution), partial(self._show_diagnosis, result))
+        self._solving.start(partial(anchor_table, result.log, result.solution), partial(self._show_diagnosis, result))
 
     def _show_diagnosis(self, result: work.Result, diagnosis: pd.DataFrame) -> None:
         self._diagnosis = diagnosis
