@@ -30,7 +30,7 @@ def answer_promptly() -> None:
 
 
 def remember_defaults() -> None:
-    """Bokeh works out and validates a property's default on every read, which is a fifth of the cost of building a page."""
+    """Bokeh works out and validates a property's default on every read: a fifth of the cost of building a page."""
     overridden = cache(vars(HasProps)["_overridden_defaults"].__func__)
     HasProps._overridden_defaults = classmethod(overridden)  # type: ignore[assignment,arg-type,method-assign]
     work_out = PropertyDescriptor._get_default

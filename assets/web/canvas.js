@@ -82,7 +82,7 @@ class Canvas {
     }
     element.addEventListener("dblclick", () => this.fit())
     element.addEventListener("wheel", () => (this.fitted = false), {passive: true})
-    element.addEventListener("blur", () => this.focus(null))
+    element.addEventListener("blur", () => (this.focus(null), (element.style.outline = "")))
     this.own("box").properties.data.change.connect(() => this.fit())
   }
 
@@ -171,6 +171,7 @@ class Canvas {
       return this.pointercancel()
     }
     if (event.button != 0) return
+    this.element.style.outline = "none" // the focus ring is for the keyboard
     this.element.setPointerCapture(event.pointerId)
     const start = this.place(event)
     const handle = this.nearest(start, event.pointerType == "touch" ? 26 : 15)

@@ -14,7 +14,7 @@ import holoviews.plotting.bokeh
 import numpy as np
 import pandas as pd
 from bokeh.core.properties import value
-from bokeh.models import ColumnDataSource, DataRange1d, Legend, LegendItem, MultiLine, Patches, VSpan
+from bokeh.models import ColumnDataSource, DataRange1d, Legend, LegendItem, MultiLine, Patches, Range1d, VSpan
 
 from engine.arrays import Floats
 from engine.estimators.registry import METHODS
@@ -126,11 +126,11 @@ def curves(
         logy=log_y,
         show_grid=True,
         show_legend=False,
-        apply_ranges=False,  # the browser fits the axes, bands included
+        apply_ranges=False,  # the hook sets the axes, bands included
         shared_axes=False,
         default_tools=[],
         toolbar=None,
-        hooks=[partial(_draw, _Extras(lines, mark, legend, y_limits))],
+        hooks=[partial(_draw, _Extras(lines, mark, legend, _fill_in(y_limits, lines, log_y)))],
     )
 
 
@@ -168,6 +168,16 @@ def _lines(
     return lines
 
 
+def _fill_in(limits: tuple[float, float], lines: list[_Line], log: bool) -> tuple[float, float]:
+    """Worked out here, as a range that Bokeh fits itself ignores a limit that changes."""
+    heights = np.concatenate([[], *(each for line in lines for each in (line.y, *(line.band or ())))])
+    heights = heights[np.isfinite(heights)] if np.isfinite(heights).any() else np.ones(1)
+    scaled = np.log(heights) if log else heights
+    padded = np.array([scaled.min(), scaled.max()]) + np.array([-0.05, 0.05]) * (np.ptp(scaled) or 1)
+    low, high = np.where(np.isnan(limits), np.exp(padded) if log else padded, limits).tolist()
+    return low, high
+
+
 def _markers(lines: list[_Line]) -> dict[str, np.ndarray]:
     """Row i belongs to line i, for as many rows as there are lines: a legend item has one index for both."""
     points = [(step, line) for line in lines for step in range(len(line.x))]
@@ -199,8 +209,7 @@ def _draw(extras: _Extras, plot: Any, _element: hv.Element) -> None:
     }
     handles["bands"].data_source.data = _bands(extras.lines)
     handles["mark"].data_source.data = {"x": [] if extras.mark is None else [extras.mark]}
-    if not np.array_equal(handles.get("y_limits", (np.nan, np.nan)), extras.y_limits, equal_nan=True):
-        plot.state.y_range.start, plot.state.y_range.end = handles["y_limits"] = extras.y_limits
+    plot.state.y_range.update(start=extras.y_limits[0], end=extras.y_limits[1])
     if extras.legend:
         _fill_legend(handles, extras.lines)
 
@@ -227,7 +236,7 @@ def _add_layers(plot: Any, legend: str | None) -> None:
     figure.renderers = [handles["bands"], handles["mark"], handles["lines"], markers]
     figure.grid.grid_line_color, figure.grid.grid_line_alpha = INK, 0.18
     figure.axis.axis_label_text_font_style, figure.axis.minor_tick_line_color = "normal", None
-    figure.x_range, figure.y_range = DataRange1d(range_padding=0.05), DataRange1d()
+    figure.x_range, figure.y_range = DataRange1d(range_padding=0.05), Range1d()
     figure.output_backend = "canvas"  # HoloViews asks for WebGL, which is slow to start for so few points
     if legend:
         columns = 3 if legend == "below" else 1

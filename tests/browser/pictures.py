@@ -49,6 +49,6 @@ if __name__ == "__main__":
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
         app = App(browser.new_page(viewport={"width": 1440, "height": 900}), server)
         shots = [(Image.open(io.BytesIO(app.page.screenshot())).convert("RGB"), wait) for wait in record(app)]
-    palette = shots[0][0].quantize(255, Image.Quantize.MAXCOVERAGE)
+    palette = shots[-1][0].quantize(255, Image.Quantize.MEDIANCUT, kmeans=3)
     first, *rest = (shot.quantize(palette=palette, dither=Image.Dither.NONE) for shot, _ in shots)
     first.save(ANIMATION, save_all=True, append_images=rest, duration=[wait for _, wait in shots], loop=0)

@@ -153,6 +153,11 @@ def test_a_pinned_scene_is_compared_and_every_figure_downloads(visit):
     app.page.get_by_role("slider", name="Anchor uncertainty").press("End")
     expect(app.page.get_by_role("cell", name="(B +").first).to_be_visible()
     expect(app.page.get_by_text("Over 1,000 draws.")).to_be_visible()
+    chart = "Bokeh.index.find_one([...Bokeh.documents[0].all_models].find((each) => each.name == 'curve'))"
+    top, highest = app.page.evaluate(
+        f"[{chart}.parent.model.y_range.end, Math.max(...{chart}.model.data_source.data.ys.flat())]"
+    )
+    assert highest < top < 1.2 * highest
     assert app.download("Export", "Map", "SVG").count(b"<svg") == 1
     assert app.download("Export", "Close-up", "PDF").startswith(b"%PDF")
     assert app.download("Export", "Curves", "PNG").startswith(b"\x89PNG")
