@@ -1,7 +1,7 @@
 """The one result type."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -20,8 +20,7 @@ class ChannelFit:
     stds: Floats  # (2,)
 
 
-@dataclass(frozen=True)
-class Estimate:
+class Estimate(NamedTuple):  # a frozen dataclass takes ten times as long to make
     """A position and, where the method has them, the rest. M anchors, N ranges, P samples."""
 
     position: Floats  # (2,), NaN unless `solved`
@@ -42,7 +41,7 @@ class Estimate:
     trace: Any = None  # the method's own record of its work
 
     @classmethod
-    def failure(cls, message: str, status: Status = "failed") -> Self:
+    def failure(cls, message: str, status: Status = "failed") -> "Estimate":
         return cls(np.full(2, np.nan), status, message)
 
     @property

@@ -33,7 +33,7 @@ def run_server(
     from explorer.page import Page
     from explorer.tuning import build_pages_once
 
-    build_pages_once()
+    build_pages_once(workers)
     parent = os.getpid()
     with suppress(KeyboardInterrupt):
         server = get_server(

@@ -33,13 +33,14 @@ def prepare(scene: Scenario) -> None:
         exercise(scene, scene.methods)
 
     import explorer.page  # noqa: F401
-    from explorer.tuning import answer_promptly, remember_defaults, skip_needless_searches
+    from explorer import tuning
 
     # Closing a tab while a frame is on its way is no error.
     logging.getLogger("asyncio").addFilter(lambda record: "WebSocketClosedError" not in record.getMessage())
     logging.getLogger("bokeh.server.views.ws").addFilter(lambda record: "was closed" not in record.getMessage())
-    answer_promptly()
-    remember_defaults()
-    skip_needless_searches()
+    tuning.answer_promptly()
+    tuning.send_every_message()
+    tuning.remember_defaults()
+    tuning.skip_needless_searches()
     gc.freeze()  # or each departure would scan every imported object, while the other visitors wait
     gc.enable()

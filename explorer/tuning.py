@@ -8,7 +8,7 @@ from bokeh.core.property.descriptors import PropertyDescriptor
 from bokeh.server.urls import per_app_patterns
 from bokeh.server.views.doc_handler import DocHandler as BokehDocHandler
 from panel import config
-from panel.io import server
+from panel.io import document, server
 from panel.io.server import DocHandler
 from panel.reactive import ReactiveCustomBase, Syncable
 from tornado import netutil
@@ -27,6 +27,20 @@ def answer_promptly() -> None:
         return accept(handler)
 
     WebSocketHandler.get_websocket_protocol = without_nagle  # type: ignore[assignment,method-assign]
+
+
+def send_every_message() -> None:
+    """Panel 1.9 strands a message that is queued while an earlier one is being written, until the next is sent."""
+    if not hasattr(document, "_WRITE_MSGS"):
+        return
+    dispatch = document._dispatch_msgs
+
+    async def dispatch_all(page: Any) -> None:
+        if page in document._WRITE_MSGS:
+            document._WRITE_BLOCK[page] = True
+        await dispatch(page)
+
+    document._dispatch_msgs = dispatch_all
 
 
 def remember_defaults() -> None:
@@ -65,8 +79,8 @@ class _FrontPage(DocHandler):
         return await (BokehDocHandler.get_session(self) if returning else super().get_session())
 
 
-def build_pages_once() -> None:
-    """Build a visitor's page when its socket opens. Otherwise the worker that sent its HTML would build it too."""
+def build_pages_once(workers: int) -> None:
+    """Send the HTML at once. A lone worker builds the page meanwhile; of several, the one that gets its socket does."""
     netutil._DEFAULT_BACKLOG = 1  # connections accepted at a time; or one worker takes a whole class that joins at once
     gather = server.bundle_resources
     bundles: dict[str, Any] = {}  # the HTML's scripts and styles are the same for every visitor
@@ -75,6 +89,6 @@ def build_pages_once() -> None:
         return bundles.get(resources.root_url) or bundles.setdefault(resources.root_url, gather(roots, resources))
 
     server.bundle_resources = gather_once
-    config.reuse_sessions = True
+    config.reuse_sessions = "warm" if workers == 1 else True
     config.session_key_func = lambda _request: "page"
     per_app_patterns[:] = [(path, _FrontPage if each is DocHandler else each) for path, each in per_app_patterns]

@@ -1,7 +1,6 @@
 """Nonlinear least squares, as a method of its own and as the coarse fit that other methods start from."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -62,7 +61,7 @@ def keep_ambiguity(estimate: Estimate, start: Estimate) -> Estimate:
     """Refining one of two places that both fit does not rule out the other."""
     if start.second_position is None:
         return estimate
-    return replace(estimate, status="ambiguous", second_position=start.second_position)
+    return estimate._replace(status="ambiguous", second_position=start.second_position)
 
 
 def too_few_anchors(ranges: Ranges) -> Estimate | None:
@@ -111,4 +110,4 @@ def _best_of(minima: Floats, ranges: Ranges, weights: Floats, prior: Prior | Non
     rivals = minima[minima[:, 2] <= minima[0, 2] + _RIVAL_MISFIT, :2]
     dx, dy = (rivals - position).T
     apart = np.flatnonzero(xx * dx * dx + 2 * xy * dx * dy + yy * dy * dy > 4.6)  # the 90% ellipse
-    return replace(estimate, status="ambiguous", second_position=rivals[apart[0]]) if len(apart) else estimate
+    return estimate._replace(status="ambiguous", second_position=rivals[apart[0]]) if len(apart) else estimate

@@ -1,7 +1,5 @@
 """The exact posterior, by sampling: the limit for any estimator with these priors."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from engine.assumptions import Assumptions, Options
@@ -37,4 +35,4 @@ def _sample_link_posterior(problem: Problem, count: int, ratio: float, rng: np.r
         return estimate
     link_nlos = np.full(len(heard), ratio, dtype=float)
     link_nlos[heard] = blocked / weights.sum()
-    return replace(estimate, link_nlos=link_nlos)
+    return estimate._replace(link_nlos=link_nlos)

@@ -115,14 +115,14 @@ def _checked(answer: Any) -> Estimate:
     position = np.array(estimate.position, dtype=float)
     if position.shape != (2,) or not np.isfinite(position).all():
         raise ValueError("return an Estimate or a finite (x, y)")
-    estimate = replace(estimate, position=position)
+    estimate = estimate._replace(position=position)
     if estimate.path is not None:
-        estimate = replace(estimate, path=np.array(estimate.path, dtype=float).reshape(-1, 2))
+        estimate = estimate._replace(path=np.array(estimate.path, dtype=float).reshape(-1, 2))
     if estimate.covariance is not None:
         covariance = np.array(estimate.covariance, dtype=float)
         if covariance.shape != (2, 2) or not np.isfinite(covariance).all():
             raise ValueError("the covariance must be a finite 2×2 matrix")
-        estimate = replace(estimate, covariance=covariance, region=estimate.region or Ellipse(position, covariance))
+        estimate = estimate._replace(covariance=covariance, region=estimate.region or Ellipse(position, covariance))
     if estimate.region is not None:
         estimate.region.level_at(position)  # a faulty region fails here, not in whoever scores or draws it
     return estimate

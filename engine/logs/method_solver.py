@@ -1,6 +1,6 @@
 """The other methods on a log, through the registry."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -38,7 +38,7 @@ class MethodSolver(Solver):
             values=values - (np.repeat(self.site.anchor_offsets[index], counts) if self.site else 0),
         )
         estimate = locate(ranges, self._assumptions, self.method, _OPTIONS)
-        return replace(estimate, anchors=None, anchor_samples=None, anchor_weights=None)
+        return estimate._replace(anchors=None, anchor_samples=None, anchor_weights=None)
 
     @cached_property
     def _settings(self) -> dict:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -70,7 +70,7 @@ class Solution:
             return estimate
         link_nlos = np.full(len(self.scaled.anchors), np.nan)
         link_nlos[self.links.anchor_index[self.links.of_fix(fix)]] = estimate.link_nlos
-        return replace(estimate, link_nlos=link_nlos)
+        return estimate._replace(link_nlos=link_nlos)
 
     def levels_at(self, points: Floats, progress: Progress | None = None) -> Floats:
         """(F,) the lowest level at which each fix's region holds its point; NaN without a region or a point."""

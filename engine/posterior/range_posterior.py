@@ -1,6 +1,5 @@
 """The posterior of one fix when each range is blocked by itself: an ellipse where that is right, else a chain."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -49,7 +48,7 @@ def _run_chain(problem: Problem, modes: Modes, count: int, rng: np.random.Genera
     run_range_chain(problem, modes, tries / tries.sum(), stream_from(rng), samples, weights, averages)
     finish(problem, averages, weights.sum())
     estimate = summarise_samples(problem, samples, weights)
-    return replace(estimate, **_rest(averages)) if estimate.solved else estimate
+    return estimate._replace(**_rest(averages)) if estimate.solved else estimate
 
 
 def _rest(averages: Averages) -> dict[str, Any]:

@@ -37,7 +37,8 @@ def one_draw(scene):
 
 def answer(app, source, column="x"):
     """Seconds from a press of New noise, timed in the browser, until a source has changed."""
-    script = f"""([source, column, button]) => new Promise((resolve) => {{
+    script = f"""([source, column, button]) => new Promise((resolve, reject) => {{
+        setTimeout(() => reject("no answer"), 20000)
         const [start, watched] = [performance.now(), {MODEL}(source)]
         const before = String(watched.data[column])
         const changed = () => String(watched.data[column]) != before && resolve((performance.now() - start) / 1000)
@@ -119,7 +120,8 @@ def features(folder, visit):
 
 
 def redraw_after_a_move(app):
-    script = f"""() => new Promise((resolve) => {{
+    script = f"""() => new Promise((resolve, reject) => {{
+        setTimeout(() => reject("no answer"), 20000)
         const [start, view] = [performance.now(), Bokeh.index.find_one({MODEL}("plan-map"))]
         const painted = () => view.repainted.connect(() => resolve((performance.now() - start) / 1000))
         ;{MODEL}("plan-figures").properties.data.change.connect(painted)

@@ -39,17 +39,20 @@ async def over_the_socket(server):
         ("One frame's server CPU, engine and drawing", f"{1000 * (server.cpu_seconds() - before) / len(waits):.1f} ms")
     ]
 
-    first, last = [], []
+    first, curves, last = [], [], []
     for x in (-40, 5, 50):
         await visitor.drag(x, 160)
         start = time.perf_counter()
         visitor.gesture(kind="drop", layer="anchors", index=3, x=x, y=160)
         await visitor.sees('["opacity","1"]')
         first.append(time.perf_counter() - start)
+        await visitor.sees("curves 500")
+        curves.append(time.perf_counter() - start)
         await visitor.sees("Over 1,000 draws.")
         last.append(time.perf_counter() - start)
     rows += [("Release to first curves", f"{np.median(first):.2f} s")]
-    rows += [("Release to 9 points × 500 trials, and 1,000 for the scoreboard", f"{np.median(last):.1f} s")]
+    rows += [("Release to 9 points × 500 trials", f"{np.median(curves):.1f} s")]
+    rows += [("Release to the scoreboard's 1,000 as well", f"{np.median(last):.1f} s")]
 
     visitor.open(Scenario.load("vbl-paper").replace(k=200, particles=1000))
     await visitor.frame()
@@ -81,15 +84,16 @@ def main():
         for case, environment in [("the very first time", {"NUMBA_CACHE_DIR": empty}), ("later", {})]:
             start = time.perf_counter()
             with serving(env=os.environ | environment) as server:
-                solved_page(server).page.close()
-                rows.append((f"Command to solved page, {case}", f"{time.perf_counter() - start:.1f} s"))
+                app = solved_page(server)
+                app.page.close()
+                rows.append((f"Command to solved page, {case}", f"{app.solved_at - start:.1f} s"))
                 for helper in server.processes()[1:]:
                     helper.kill()
         with serving() as server:
             solved_page(server).page.close()
             start = time.perf_counter()
             app = solved_page(server)
-            rows.append(("Warm server to solved page, empty browser cache", f"{time.perf_counter() - start:.1f} s"))
+            rows.append(("Warm server to solved page, empty browser cache", f"{app.solved_at - start:.1f} s"))
             rows.append(
                 ("Drag to paint, median and 95th percentile", "{:.0f} and {:.0f} ms".format(*drag_to_paint(app)))
             )

@@ -1,5 +1,7 @@
 """Using the explorer as a person does. Tests, benchmarks and the README's pictures share it."""
 
+import time
+
 from engine import Scenario
 from explorer import links
 from explorer.views.scene_map import TOOLS
@@ -19,7 +21,9 @@ class App:
         linked = scene is not None or view
         scene = scene if isinstance(scene, Scenario) else Scenario.load(scene or "vbl-paper")
         page.goto(address + (f"#{links.encode(scene=scene, **view)}" if linked else ""))
-        self.wait(f"window.Bokeh?.documents[0] && {MODEL}('estimates')?.data.x?.length && location.hash")
+        self.wait(f"window.Bokeh?.documents[0] && {MODEL}('estimates')?.data.x?.length")
+        self.solved_at = time.perf_counter()
+        self.wait("location.hash")
         if linked:  # the first screen shows the server's own scene until the link has reached it
             page.get_by_text(scene.name, exact=True).first.wait_for(state="attached")
 

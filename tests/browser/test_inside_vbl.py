@@ -50,3 +50,14 @@ def test_it_follows_a_drag_and_saves_its_figures(app):
     elbo = pd.read_csv(io.BytesIO(app.download("Export", "Evidence lower bound", "Its numbers")))
     assert elbo.x.tolist() == list(range(1, 31))
     assert elbo.y.diff().min() > -1e-8
+
+
+def test_every_redraw_arrives_without_a_further_click(visit):
+    """Its large packet follows two small ones at once, so Panel has to queue it."""
+    app = visit(Scenario.load("vbl-paper").replace(particles=200, methods=["vbl"]))
+    app.tab("Inside VBL")
+    app.wait(f"{MODEL}('vbl-estimate')?.data.x.length")
+    for _ in range(4):
+        [before] = app.data("vbl-estimate", "x")
+        app.button("New noise")
+        app.wait(f"{MODEL}('vbl-estimate').data.x[0] != {before}")

@@ -128,14 +128,18 @@ def _nine_values(scene: Scenario, origin: Scenario, axis: str) -> list[float]:
 
 
 def refine(studies: list[Study], report: Report) -> None:
-    """Work on whichever point is least finished, until all are. Several threads may do so at once."""
+    """Work on whichever point is least finished, until all are. Several visitors may do so at once."""
     tasks = [(point, study.methods) for study in studies for point in (study.own, *study.along.values())]
     seconds_each = TURN_SECONDS / 4
 
     def finished(task: tuple[Point, tuple[str, ...]]) -> float:
         return task[0].finished(task[1])
 
-    while tasks := sorted((task for task in tasks if finished(task) < 1), key=finished):
+    def place_in_queue(task: tuple[Point, tuple[str, ...]]) -> float:
+        """The scoreboard's later trials wait until the curves are done."""
+        return finished(task) * (4 if task[0].goal == SCENE_TRIALS else 1)
+
+    while tasks := sorted((task for task in tasks if finished(task) < 1), key=place_in_queue):
         for point, methods in tasks:
             if point.in_use.acquire(blocking=False):
                 try:

@@ -27,7 +27,7 @@ class Explore(View):
         self._board = Table(source="scoreboard", margin=(0, 8))
         self._footnote = text("", "hint")
         self._frames = Latest(visitor, _solve_live, self._show_frame)
-        self._slow_methods, self._trials, self._more_trials = Job(visitor), Job(visitor), Job(visitor)
+        self._slow_methods, self._trials = Job(visitor), Job(visitor)
         self._request: Request | None = None
         self._frame: Frame | None = None
         self._studies: list[Study] = []
@@ -62,12 +62,11 @@ class Explore(View):
                 values = axis_values(store.scene, store.origin, store.axis)
                 work = partial(_study, [scene for scene in (store.scene, store.pinned) if scene], store.axis, values)
                 self._trials.start(work, done=self._show_studies, progress=self._show_studies)
-                self._more_trials.start(work, done=lambda _: None)  # for a second core
         self._chart.dim(self._stale)
 
     def hide(self) -> None:
         self._studied = None
-        for job in (self._slow_methods, self._trials, self._more_trials):
+        for job in (self._slow_methods, self._trials):
             job.stop()
 
     def figures(self) -> dict[str, Any]:
@@ -87,8 +86,10 @@ class Explore(View):
         self._chart.show(studies)
         self._chart.dim(False)
         self._show_scores()
-        trials = min(map(studies[0].own.trials, studies[0].methods), default=0)
-        state = ", refining…" if self._trials.running else "."
+        study = studies[0]
+        points = (study.own, *study.along.values())
+        trials, *along = (min(map(point.trials, study.methods), default=0) for point in points)
+        state = f", curves {min(along, default=trials)}…" if self._trials.running else "."
         self._footnote.object = f"† uses the prior   ‡ knows the labels   Over {trials:,} draws{state}"
 
     def _show_scores(self) -> None:

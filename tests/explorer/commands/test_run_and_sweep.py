@@ -104,6 +104,7 @@ def test_a_sweep_that_stops_keeps_its_finished_points(tmp_path, event, status, s
     done = subprocess.run(
         [sys.executable, *command.split(), "--methods", "stall"],
         cwd=tmp_path, capture_output=True, text=True, timeout=300, start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits it ignored
     )  # fmt: skip
     assert done.returncode == status
     assert said in done.stderr
