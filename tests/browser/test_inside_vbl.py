@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from engine import Scenario
 from tests.browser.driver import MODEL
 
 
