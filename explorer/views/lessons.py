@@ -14,6 +14,7 @@ from explorer.views.controls import Controls
 from explorer.widgets.text import text
 
 _WIDE: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": (6, 14)}
+_UNSURE = "no idea yet"
 _PLAIN = {"textTransform": "none"}
 _EQUATION = "svg { display: block; margin: auto; max-width: 100%; height: auto; fill: currentColor; }"
 
@@ -64,7 +65,7 @@ class LessonPanel(pn.viewable.Viewer):
 
     def _page(self, key: str) -> list[Any]:
         lesson, store = LESSONS[key], self._store
-        guess = pmui.RadioBoxGroup(options=list(lesson.choices), value=None, size="small", **_WIDE)
+        guess = pmui.RadioBoxGroup(options=[*lesson.choices, _UNSURE], value=_UNSURE, size="small", **_WIDE)
         reveal = pmui.Button(label="Reveal the answer", sx=_PLAIN, **_WIDE)
         reveal.on_click(lambda _: store.param.update(answered=True, show_truth=True))
         verdict = text("", "heading", **_WIDE)
@@ -95,7 +96,7 @@ class LessonPanel(pn.viewable.Viewer):
         return pmui.Button(label=label, variant="outlined", sx=_PLAIN, on_click=lambda _: self._start(key), **_WIDE)
 
 
-def _verdict(lesson: Lesson, guess: str | None) -> str:
+def _verdict(lesson: Lesson, guess: str) -> str:
     return f"{'Right' if guess == lesson.correct else 'The answer'}: {lesson.correct}"
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import panel as pn
+import param
 
 _STYLE = """
 pre { margin: 0; font: inherit; white-space: pre-wrap; overflow-wrap: anywhere; }
@@ -12,7 +13,11 @@ pre { margin: 0; font: inherit; white-space: pre-wrap; overflow-wrap: anywhere; 
 """
 
 
+class _Plain(pn.pane.Str):
+    disable_math = param.Boolean(default=True, doc="Panel would typeset whatever stands between $$ signs.")
+
+
 def text(content: str = "", kind: str = "body", **parameters: Any) -> pn.pane.Str:
     """A `heading`, `body` or `hint`. Set `.object` to change it."""
     parameters = {"sizing_mode": "stretch_width", "margin": (4, 10), **parameters}
-    return pn.pane.Str(content, css_classes=[kind], stylesheets=[_STYLE], **parameters)
+    return _Plain(content, css_classes=[kind], stylesheets=[_STYLE], **parameters)

@@ -1,6 +1,7 @@
 import asyncio
 import inspect
 import socket
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
@@ -38,8 +39,8 @@ def test_the_server_keeps_to_loopback_and_to_its_limits():
         assert "links" in (await visitor.drag(10, 20, "drop"))["layers"]
         visitor.leave()
 
-    with serving() as server:
-        asyncio.run(use(server))
+    with serving() as server, ThreadPoolExecutor() as apart:  # Playwright may hold this thread's event loop
+        apart.submit(asyncio.run, use(server)).result()
 
 
 def test_the_link_for_a_class_names_an_address_of_this_machine():

@@ -55,7 +55,7 @@ class Maps:
 
 
 def _suits(box: Floats, wanted: Floats) -> bool:
-    """The close-up stays still until the picture spills well over it, or shrinks to less than half of it."""
+    """The close-up stays still until the picture spills over it, or shrinks to less than half of it."""
     size = np.ptp(box, axis=0).max()
     spill = max((box[0] - wanted[0]).max(), (wanted[1] - box[1]).max())
-    return bool(spill < 0.15 * size and np.ptp(wanted, axis=0).max() > 0.45 * size)
+    return bool(spill < 0.04 * size and np.ptp(wanted, axis=0).max() > 0.45 * size)

@@ -89,7 +89,7 @@ class Explore(View):
         study = studies[0]
         points = (study.own, *study.along.values())
         trials, *along = (min(map(point.trials, study.methods), default=0) for point in points)
-        state = f", curves {min(along, default=trials)}…" if self._trials.running else "."
+        state = f" (curves {min(along, default=trials)}), refining…" if self._trials.running else "."
         self._footnote.object = f"† uses the prior   ‡ knows the labels   Over {trials:,} draws{state}"
 
     def _show_scores(self) -> None:

@@ -52,7 +52,7 @@ def check(estimate, ranges):
         "link_nlos": (anchors,),
         "range_nlos": (values,),
     }
-    for name, value in vars(estimate).items():
+    for name, value in estimate._asdict().items():
         if isinstance(value, np.ndarray):
             assert np.isfinite(value).all(), name
             assert value.shape == shapes.get(name, value.shape), name
