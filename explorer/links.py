@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import Field
 
 from engine import InputError, Scenario
-from engine.scenario import MAX_FILE_BYTES
+from engine.scenario import MAX_FILE_BYTES, Name
 from engine.validation import Model
 
 PREFIX = "v1."
@@ -29,7 +29,7 @@ class Link(Model):
     show_truth: bool = True
     show_circles: bool = False
     dark: bool = False
-    choices: dict[str, bool | str | list[str]] = Field(default_factory=dict, max_length=50)
+    choices: dict[Name, bool | Name | list[Name]] = Field(default_factory=dict, max_length=50)
 
 
 def encode(**state: Any) -> str:

@@ -53,3 +53,10 @@ def test_a_link_that_unpacks_to_a_flood_is_refused_in_little_memory():
         links.decode(flood)
     assert tracemalloc.get_traced_memory()[1] < 10_000_000
     tracemalloc.stop()
+
+
+@pytest.mark.parametrize("choices", ['{"a": "\\ud800"}', '{"\\ud800": true}', '{"a": ["\\ud800"]}'])
+def test_text_that_could_not_be_written_back_is_refused(choices):
+    content = f'{{"scene": {{"anchors": [{{"x": 0, "y": 0}}]}}, "choices": {choices}}}'.encode()
+    with pytest.raises(InputError, match="choices"):
+        links.decode(links.PREFIX + base64.urlsafe_b64encode(zlib.compress(content)).decode())
