@@ -30,6 +30,10 @@ class App:
     def wait(self, condition):
         self.page.wait_for_function(condition, polling=50)
 
+    def await_paint(self):
+        # Not Bokeh's `view.ready`, which never settles once a paint's timer has run late.
+        self.wait("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(() => done(true))))")
+
     def data(self, source, column):
         return self.page.evaluate(f"([name, column]) => Array.from({MODEL}(name).data[column])", [source, column])
 

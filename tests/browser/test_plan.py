@@ -116,7 +116,7 @@ def test_a_plan_image_is_capped_scaled_and_kept_out_of_the_link(visit, tmp_path)
     upload(png((4000, 2000)))
     expect(app.page.get_by_text("click two points")).to_be_visible()
     app.wait(f"{CANVAS}.own('box').data.y[1] < 24")  # the view fits the image, 40 m by 20 m
-    app.page.evaluate(f"{CANVAS}.view.ready")
+    app.await_paint()
     app.click(5, 5, MAP)
     expect(app.page.get_by_text("second point")).to_be_visible()
     app.click(25, 5, MAP)
