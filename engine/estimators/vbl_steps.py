@@ -9,13 +9,14 @@ import math
 import numpy as np
 
 from engine.arrays import Floats, Ints, kernel
+from engine.estimators.vbl_distances import distance_table, weigh_distances
+from engine.fast_math import decay
 
 # The rows of a (5, 2) array that holds q(μ, Λ) and q(α), or their priors: m, β, 1/W, v and λ, clear first.
 MEAN, MEAN_COUNT, SCATTER, SPREAD_COUNT, LABEL_COUNT = range(5)
 # The rows of a (4, M) array: the mean and the variance of each distance d, and the A and B with which a link adds
 # B·E[d] − ½A·E[d²] to the expected log-likelihood.
 _DISTANCE, _VARIANCE, _A, _B = range(4)
-_NEGLIGIBLE = -50.0  # a weight this many e-folds below the largest is zero
 
 
 @kernel
@@ -39,8 +40,8 @@ def iterate(
     elbo, path = np.empty(limit), np.empty((limit + 1, 2))
     weights, anchor_weights = np.empty((rows, count)), np.empty((rows, columns))
     nlos, channels = np.empty((rows, len(values))), np.empty((rows, 5, 2))
-    links, moments, scratch = np.zeros((4, len(starts) - 1)), np.zeros((2, columns)), np.zeros((2, columns))
-    table = _distance_table(target, anchors)
+    links, moments, scratch = np.zeros((4, len(starts) - 1)), np.zeros((2, columns)), np.zeros((3, columns))
+    table = distance_table(target, anchors)
 
     # With A = B = 0 the weight updates give the start: uniform weights.
     _update_anchors(links, moments, scratch, anchor_weights[0])
@@ -71,17 +72,6 @@ def iterate(
 
 
 @kernel
-def _distance_table(target: Floats, anchors: Floats) -> Floats:
-    table = np.empty((target.shape[1], anchors.shape[1]))
-    for t in range(target.shape[1]):
-        x, y = target[0, t], target[1, t]
-        for j in range(anchors.shape[1]):
-            dx, dy, dz = anchors[0, j] - x, anchors[1, j] - y, anchors[2, j]
-            table[t, j] = math.sqrt(dx * dx + dy * dy + dz * dz)
-    return table
-
-
-@kernel
 def _update_labels(starts: Ints, values: Floats, links: Floats, channel: Floats, nlos: Floats) -> float:
     """Step 6: Γ of (30), from (54) with the E[ln α] of (26) restored. Returns the entropy of q(y)."""
     if channel[LABEL_COUNT, 1] == 0:
@@ -104,7 +94,7 @@ def _update_labels(starts: Ints, values: Floats, links: Floats, channel: Floats,
         product = 1.0
         for n in range(np.uint64(first), np.uint64(min(first + 512, len(values)))):
             log_odds = nlos[n]
-            odds = _exp(-abs(log_odds))
+            odds = decay(abs(log_odds))
             unlikelier = odds / (1 + odds)
             nlos[n] = unlikelier if log_odds < 0 else 1 - unlikelier
             entropy += abs(log_odds) * unlikelier
@@ -152,7 +142,7 @@ def _update_anchors(links: Floats, moments: Floats, scratch: Floats, weights: Fl
             scratch[0, j] -= top
     divergence = 0.0
     for j in range(len(weights)):
-        weights[j] = _exp(scratch[0, j])
+        weights[j] = decay(-scratch[0, j])
     for i in range(np.uint64(links.shape[1])):
         total = 0.0
         for j in range(i * count, i * count + count):
@@ -167,7 +157,7 @@ def _update_anchors(links: Floats, moments: Floats, scratch: Floats, weights: Fl
 
 @kernel
 def _update_target(
-    table: Floats,
+    table: tuple[Floats, Floats, Ints],
     target: Floats,
     anchors: Floats,
     links: Floats,
@@ -178,7 +168,7 @@ def _update_target(
     position: Floats,
 ) -> float:
     """Step 10: (50) and (52), the position (55), and the moments that step 9 needs next. Returns Σ ω ln(P ω)."""
-    count, columns = table.shape
+    count, columns = target.shape[1], anchors.shape[1]
     a = pull_x = pull_y = 0.0  # Σ A·E[d²] is a·|x|² − 2 pull·x and a constant
     for i in range(links.shape[1]):
         link_a, link_b = links[_A, i], links[_B, i]
@@ -190,11 +180,11 @@ def _update_target(
     for t in range(count):
         x, y = target[0, t], target[1, t]
         scratch[1, t] = pull_x * x + pull_y * y - 0.5 * a * (x * x + y * y)
-    top = _sweep_table(table, scratch, moments)
+    top = weigh_distances(table[0], table[1], table[2], scratch, moments)
 
     total = mean_log = x = y = spread = 0.0
     for t in range(count):
-        weights[t] = _exp(scratch[1, t] - top)
+        weights[t] = decay(top - scratch[1, t])
         total, mean_log = total + weights[t], mean_log + weights[t] * (scratch[1, t] - top)
     for t in range(count):
         weights[t] /= total
@@ -206,38 +196,6 @@ def _update_target(
         dx, dy, dz = anchors[0, j] - x, anchors[1, j] - y, anchors[2, j]
         moments[0, j], moments[1, j] = moments[0, j] / total, dx * dx + dy * dy + dz * dz + spread
     return mean_log / total + math.log(count / total)
-
-
-@kernel
-def _sweep_table(table: Floats, scratch: Floats, sums: Floats) -> float:
-    """Add table · scratch[0] to the log-weights in scratch[1], and sum the table's rows so weighted into sums[0].
-
-    Reading the table is most of VBL's time, so it is read once, four rows together. The weights are relative to the
-    largest log-weight, which is returned.
-    """
-    count, columns = table.shape
-    top = -math.inf
-    for j in range(columns):
-        sums[0, j] = 0.0
-    for t0 in range(0, count, 4):
-        t1, t2, t3 = min(t0 + 1, count - 1), min(t0 + 2, count - 1), min(t0 + 3, count - 1)
-        log0, log1, log2, log3 = scratch[1, t0], scratch[1, t1], scratch[1, t2], scratch[1, t3]
-        r0, r1, r2, r3 = np.uint64(t0), np.uint64(t1), np.uint64(t2), np.uint64(t3)
-        for j in range(columns):
-            log0, log1 = log0 + scratch[0, j] * table[r0, j], log1 + scratch[0, j] * table[r1, j]
-            log2, log3 = log2 + scratch[0, j] * table[r2, j], log3 + scratch[0, j] * table[r3, j]
-        scratch[1, t0], scratch[1, t1], scratch[1, t2], scratch[1, t3] = log0, log1, log2, log3
-        best = max(log0, log1, log2, log3)
-        if best < top + _NEGLIGIBLE:
-            continue
-        kept, top = _exp(min(top - best, 0.0)), max(top, best)
-        w0, w1 = _exp(log0 - top), _exp(log1 - top) * (t1 > t0)  # the last block may repeat a row
-        w2, w3 = _exp(log2 - top) * (t2 > t1), _exp(log3 - top) * (t3 > t2)
-        for j in range(columns):
-            sums[0, j] = (
-                kept * sums[0, j] + w0 * table[r0, j] + w1 * table[r1, j] + w2 * table[r2, j] + w3 * table[r3, j]
-            )
-    return top
 
 
 @kernel
@@ -274,14 +232,3 @@ def _digamma(x: float) -> float:
         total, x = total - 1 / x, x + 1
     f = 1 / (x * x)
     return total + math.log(x) - 0.5 / x - f * (1 / 12 - f * (1 / 120 - f * (1 / 252 - f * (1 / 240 - f / 132))))
-
-
-@kernel
-def _exp(x: float) -> float:
-    """For x ≤ 0, to 1e-13, as (exp(x/256))²⁵⁶. Unlike the library's, it vectorises."""
-    t = max(x, _NEGLIGIBLE) / 256
-    tail = 1 / 720 + t * (1 / 5040 + t * (1 / 40320 + t * (1 / 362880 + t / 3628800)))
-    value = 1 + t * (1 + t * (1 / 2 + t * (1 / 6 + t * (1 / 24 + t * (1 / 120 + t * tail)))))
-    for _ in range(8):
-        value *= value
-    return value if x > _NEGLIGIBLE else 0.0

@@ -11,6 +11,7 @@ from tests.engine.estimators.literal_vbl import literal_elbo, literal_vbl, paper
 
 PAPER = Scenario.load("vbl-paper")
 CHANGES = [{}, {"u": 0}, {"u": 200, "nlos_ratio": 0.8}, {"k": 1, "target.z": -40}, {"k": 120, "particles": 7}]
+CHANGES += [{"k": 3, "particles": 150}, {"k": 2, "particles": 100, "target.x": 120, "target.y": 100}]
 
 
 def recorded(scene, trial=0):
