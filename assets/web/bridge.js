@@ -25,7 +25,14 @@ function enlarge(page, on) {
   }
 }
 
+const resume = (session) => location.replace(`?bokeh-session-id=${session}${location.hash}`)
+
 export function render({model, el, view}) {
+  // A reload goes back to the session that holds the uploads; a copy of the tab does not.
+  if (history.state?.session && performance.getEntriesByType("navigation")[0].type == "reload") return resume(history.state.session)
+  const show = (address) => history.replaceState({session: model.holds_files && model.session}, "", address)
+  model.on("holds_files", () => show(location.href))
+
   const notices = make("div", {className: "notices", role: "status", popover: "manual"})
   const offline = make("dialog", {oncancel: (event) => event.preventDefault()}, "The connection dropped. Your scene is safe; reconnecting…")
   el.append(notices, offline)
@@ -34,7 +41,7 @@ export function render({model, el, view}) {
 
   const actions = {
     address({text}) {
-      history.replaceState(null, "", `#${text}`)
+      show(`#${text}`)
     },
     notice({text}) {
       if (notices.lastChild?.textContent == text) return
@@ -70,7 +77,7 @@ export function render({model, el, view}) {
   }
   model.on("msg:custom", (message) => actions[message.kind](message))
 
-  history.replaceState(null, "", location.pathname + location.hash) // a shared address must not name the session
+  show(location.pathname + location.hash) // a shared address must not name the session
   const follow = () => model.send_msg({kind: "address", text: location.hash.slice(1)})
   window.addEventListener("hashchange", follow)
   follow()
@@ -96,7 +103,7 @@ export function render({model, el, view}) {
     const probe = document.querySelector("script[src*='bokeh']").src
     do await new Promise((resolve) => setTimeout(resolve, 1000))
     while (!(await fetch(probe, {method: "HEAD", cache: "no-store"}).catch(() => null))?.ok)
-    if (model.session) location.replace(`?bokeh-session-id=${model.session}${location.hash}`)
+    if (model.session) resume(model.session)
     else location.reload()
   })
 }

@@ -25,7 +25,6 @@ class Visitor:
         self.bridge = Bridge(document.session_context.id if resumable else "")
         self.store = Store(scene, self.notify)
         self.gone = False
-        self.holds_files = False  # which no link holds, so the session waits for a visitor whose connection drops
         self._drawn = False
         document.on_event("document_ready", lambda _event: setattr(self, "_drawn", True))
         self._loop = document.session_context.server_context.application_context.io_loop
@@ -37,6 +36,14 @@ class Visitor:
         """From when the page is drawn, as Panel drops earlier changes, until the moment that its tab closes."""
         session = getattr(self.document.session_context, "session", None)
         return self._drawn and session is not None and session.connection_count > 0
+
+    @property
+    def holds_files(self) -> bool:
+        return self.bridge.holds_files
+
+    @holds_files.setter
+    def holds_files(self, holds: bool) -> None:
+        self.bridge.holds_files = holds
 
     def notify(self, text: str) -> None:
         """Show a short message, as text."""

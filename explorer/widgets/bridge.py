@@ -12,6 +12,7 @@ from explorer.web import web_asset
 
 class Bridge(JSComponent):
     session = param.String()
+    holds_files = param.Boolean(doc="No link holds them, so the session waits for a visitor who reloads or is cut off.")
 
     _esm = web_asset("tuning.js") + web_asset("bridge.js")
     _stylesheets = (web_asset("bridge.css"),)

@@ -25,6 +25,18 @@ def free_port():
         return trial.getsockname()[1]
 
 
+def drag_through(visit, command, port, path, **options):
+    """Run a server, and drag an anchor on the page that it serves."""
+    with subprocess.Popen(command, **options) as process:
+        try:
+            await_port(port)
+            app = visit(address=f"http://localhost:{port}/{path}")
+            drags(app)
+            app.page.close()
+        finally:
+            process.terminate()
+
+
 def await_port(port):
     for _ in range(1200):
         with socket.socket() as trial:
@@ -63,6 +75,9 @@ def test_a_reload_and_a_dropped_connection_lose_nothing_and_visitors_stay_apart(
     app.page.evaluate("window.dropped = true; socket.close(4000)")
     app.wait("!window.dropped && window.Bokeh?.documents[0] && !location.search")
     expect(app.page.get_by_role("cell", name="mine.csv")).to_be_visible()
+    app.page.reload()
+    expect(app.page.get_by_role("cell", name="mine.csv")).to_be_visible()
+    app.wait("!location.search")
     app.tab("Explore")
     app.await_link(lambda link: link == state)
     app.wait(f"{MODEL}('anchors').data.y?.[3] == {state.scene.anchors[3].y}")
@@ -113,14 +128,7 @@ def test_markup_in_names_stays_text_in_every_tab_and_download(visit):
 def test_panel_serve_runs_the_same_app(visit):
     port = free_port()
     command = [sys.executable, "-m", "panel", "serve", "explorer", "--address", "127.0.0.1", "--port", str(port)]
-    with subprocess.Popen(command, cwd=ROOT) as process:
-        try:
-            await_port(port)
-            app = visit(address=f"http://localhost:{port}/explorer")
-            drags(app)
-            app.page.close()
-        finally:
-            process.terminate()
+    drag_through(visit, command, port, "explorer", cwd=ROOT)
 
 
 def test_two_workers_serve_behind_the_documented_nginx(visit, tmp_path):
@@ -133,11 +141,4 @@ def test_two_workers_serve_behind_the_documented_nginx(visit, tmp_path):
         folders = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
         settings = f"daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {folders} {block} }}"
         (tmp_path / "nginx.conf").write_text(settings)
-        with subprocess.Popen([nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "errors.log"]) as proxy:
-            try:
-                await_port(port)
-                app = visit(address=f"http://localhost:{port}/rangelab/")
-                drags(app)
-                app.page.close()
-            finally:
-                proxy.terminate()
+        drag_through(visit, [nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "errors.log"], port, "rangelab/")
