@@ -5,7 +5,7 @@ four elements would cost about three times as much to build and to update.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
@@ -14,7 +14,18 @@ import holoviews.plotting.bokeh
 import numpy as np
 import pandas as pd
 from bokeh.core.properties import value
-from bokeh.models import ColumnDataSource, DataRange1d, Legend, LegendItem, MultiLine, Patches, Range1d, VSpan
+from bokeh.models import (
+    ColumnDataSource,
+    DataRange1d,
+    Legend,
+    LegendItem,
+    LogAxis,
+    MultiLine,
+    Patches,
+    PrintfTickFormatter,
+    Range1d,
+    VSpan,
+)
 
 from engine.arrays import Floats
 from engine.estimators.registry import METHODS
@@ -64,10 +75,11 @@ class _Line:
 class _Extras:
     """What the hook draws besides the markers."""
 
-    lines: list[_Line] = field(default_factory=list)
-    mark: float | None = None
-    legend: str | None = None
-    y_limits: tuple[float, float] = (np.nan, np.nan)
+    lines: list[_Line]
+    mark: float | None
+    legend: str | None
+    y_limits: tuple[float, float]
+    axis_labels: tuple[str, str]
 
 
 def series_label(name: str) -> str:
@@ -112,15 +124,14 @@ def curves(
             dash = "dashed" if line.marker else "dotted"
             lines.append(_Line(f"A: {line.label}", line.x, line.y, line.colour, dash, line.marker, pinned=True))
     markers = _markers(lines)
+    extras = _Extras(lines, mark, legend, _fill_in(y_limits, lines, log_y), (names.get(x, x), names.get(y, y)))
     return hv.Scatter(markers, "x", list(markers)[1:], datatype=["dictionary"]).opts(
         backend="bokeh",
-        color="colour",
+        color="color",  # columns named as their options, or HoloViews drops them when every row is alike
         marker="marker",
-        fill_alpha="fill",
+        fill_alpha="fill_alpha",
         size="size",
         hover_tooltips=[("", "@label"), ("at", "@x"), ("is", "@y")],
-        xlabel=names.get(x, x),
-        ylabel=names.get(y, y),
         title=title.replace("{", "{{").replace("}", "}}"),
         logx=log_x,
         logy=log_y,
@@ -130,7 +141,7 @@ def curves(
         shared_axes=False,
         default_tools=[],
         toolbar=None,
-        hooks=[partial(_draw, _Extras(lines, mark, legend, _fill_in(y_limits, lines, log_y)))],
+        hooks=[partial(_draw, extras)],
     )
 
 
@@ -189,9 +200,9 @@ def _markers(lines: list[_Line]) -> dict[str, np.ndarray]:
         "x": np.array([line.x[step] for step, line in points], dtype=float),
         "y": np.array([line.y[step] for step, line in points], dtype=float),
         "label": np.array([line.label for _, line in points], dtype=object),
-        "colour": np.array([line.colour for _, line in points], dtype=object),
+        "color": np.array([line.colour for _, line in points], dtype=object),
         "marker": np.array([line.marker for _, line in points], dtype=object),
-        "fill": np.array([0.0 if line.pinned else 1.0 for _, line in points]),
+        "fill_alpha": np.array([0.0 if line.pinned else 1.0 for _, line in points]),
         "size": np.where(shown, 7.0, 0.0),
     }
 
@@ -210,6 +221,8 @@ def _draw(extras: _Extras, plot: Any, _element: hv.Element) -> None:
     handles["bands"].data_source.data = _bands(extras.lines)
     handles["mark"].data_source.data = {"x": [] if extras.mark is None else [extras.mark]}
     plot.state.y_range.update(start=extras.y_limits[0], end=extras.y_limits[1])
+    # Told of a new label, HoloViews would also put back the light theme's colours and sizes.
+    plot.state.xaxis.axis_label, plot.state.yaxis.axis_label = extras.axis_labels
     if extras.legend:
         _fill_legend(handles, extras.lines)
 
@@ -236,6 +249,8 @@ def _add_layers(plot: Any, legend: str | None) -> None:
     figure.renderers = [handles["bands"], handles["mark"], handles["lines"], markers]
     figure.grid.grid_line_color, figure.grid.grid_line_alpha = INK, 0.18
     figure.axis.axis_label_text_font_style, figure.axis.minor_tick_line_color = "normal", None
+    for axis in figure.select(LogAxis):
+        axis.formatter = PrintfTickFormatter(format="%g")
     figure.x_range, figure.y_range = DataRange1d(range_padding=0.05), Range1d()
     figure.output_backend = "canvas"  # HoloViews asks for WebGL, which is slow to start for so few points
     if legend:

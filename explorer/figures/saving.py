@@ -131,6 +131,7 @@ def _draw_colour_bar(axes: Axes, bar: ColorBar, layers: list[Layer]) -> None:
         _plain_log_ticks(drawn.ax.yaxis)
     if isinstance(bar.ticker, FixedTicker):
         drawn.set_ticks(list(bar.ticker.ticks))
+        drawn.minorticks_off()
 
 
 def _plain_log_ticks(axis: Axis) -> None:

@@ -1,6 +1,7 @@
 import holoviews as hv
 import numpy as np
 import pandas as pd
+from bokeh.core.validation import check_integrity
 from bokeh.models import HoverTool
 
 from explorer.figures.curves import curves
@@ -44,6 +45,16 @@ def test_a_dynamic_map_fills_and_empties_in_place(caplog):
     pipe.send(TABLE.iloc[:0])
     assert not legend_entries(figure)
     assert not caplog.records  # HoloViews only logs a hook's errors
+
+
+def test_a_chart_that_shrinks_to_one_method_keeps_its_columns_and_takes_new_labels():
+    pipe = hv.streams.Pipe(data=TABLE)
+    live = hv.DynamicMap(lambda data: chart(data, labels={"u": str(len(data))}), streams=[pipe])
+    figure = hv.renderer("bokeh").get_plot(live).state
+    figure.xaxis.axis_label_text_color = "white"  # as the browser's dark theme does
+    pipe.send(TABLE.query("method == 'vbl'"))
+    assert not check_integrity(figure.references()).error
+    assert (figure.xaxis.axis_label, figure.xaxis.axis_label_text_color) == ("2", "white")
 
 
 def test_each_legend_entry_shows_its_own_colour_and_marker():
