@@ -13,20 +13,12 @@ from explorer.live.visitor import Visitor
 from explorer.live.work import download
 from explorer.scenes import built_in_scenes
 from explorer.script import as_python
+from explorer.widgets.toolbar import Toolbar
 from explorer.widgets.upload import Files, Upload
 from explorer.writing import to_csv
 
 FORMATS = {"svg": "SVG", "pdf": "PDF", "png": "PNG", "csv": "Its numbers, as CSV"}
 _BUTTON = {"textTransform": "none", "color": "white", "whiteSpace": "nowrap", "fontSize": "0.875rem", "minWidth": 0}
-_ICON_WHEN_NARROW = {
-    **_BUTTON,
-    "@media (max-width: 1050px)": {
-        "fontSize": 0,
-        "& .MuiButton-startIcon": {"m": 0},
-        "& .MuiIcon-root": {"fontSize": "20px !important"},
-        "p": 1,
-    },
-}
 _BAR = {"background": "none", "color": "white", "boxShadow": "none", "& .MuiButton-root": _BUTTON}
 
 
@@ -40,26 +32,18 @@ class Header:
             visitor, self._open, MAX_FILE_BYTES, label="Open…", accept=".json", compact=True, margin=0, align="center"
         )
         buttons = [
-            pmui.Button(
-                label=label, icon=icon, description=f"{label}: {about}", variant="text", size="small",
-                sx=_ICON_WHEN_NARROW,
-                margin=(0, 4), align="center", on_click=visitor.guarded(lambda _event, action=action: action()),
-            )
-            for label, icon, about, action in [
-                ("New noise", "casino", "draw the truth and the ranges again.", self._reseed),
-                ("Undo", "undo", "take back the last change (Ctrl+Z).", self._store.undo),
-                ("Reset", "restart_alt", "return to the scene as it was opened.", self._store.reset),
-                ("Share", "link", "a link that restores all of this.", self._share),
-                ("Projector", "present_to_all", "large type, thick lines, and the truth hidden.", self._project),
-            ]
-        ]  # fmt: skip
-        self._scene_buttons = buttons[:3]
-        self.items = [self._menus, opener, *buttons]
+            ("New noise", "casino", "draw the truth and the ranges again.", self._reseed),
+            ("Undo", "undo", "take back the last change (Ctrl+Z).", self._store.undo),
+            ("Reset", "restart_alt", "return to the scene as it was opened.", self._store.reset),
+            ("Share", "link", "a link that restores all of this.", self._share),
+            ("Projector", "present_to_all", "large type, thick lines, and the truth hidden.", self._project),
+        ]
+        self._toolbar = Toolbar([(label, icon, about, visitor.guarded(run)) for label, icon, about, run in buttons])
+        self.items = [self._menus, opener, self._toolbar]
 
     def offer(self, figures: dict[str, Callable[[], Any]], shows_scene: bool) -> None:
         """Suit the current tab, with its figures under Export."""
-        for button in self._scene_buttons:
-            button.disabled = not shows_scene
+        self._toolbar.inactive = [] if shows_scene else ["New noise", "Undo", "Reset"]
         scenes = [{"label": scene.name, "run": partial(self._store.open, scene)} for scene in built_in_scenes()]
         save = {"label": "Save this scene", "icon": "save", "run": self._save}
         exports = [
@@ -75,7 +59,7 @@ class Header:
         script = {"label": "Copy as Python", "icon": "code", "run": self._copy_script}
         self._menus.items = [
             {"label": "Scene", "icon": "map", "items": [*scenes, None, save]},
-            {"label": "Export", "icon": "download", "items": [*exports, None, script]},
+            {"label": "Export", "icon": "download", "items": [*exports, *[None, script] * shows_scene]},
         ]
 
     def _open(self, files: Files) -> None:
@@ -99,7 +83,7 @@ class Header:
         self._store.param.update(projector=on, show_truth=not on)
 
     def _copy_script(self) -> None:
-        script = as_python(self._store.scene, self._store.origin, self._store.axis)
+        script = as_python(self._store)
         self._visitor.bridge.tell("copy", title="A script that remakes this result", text=script)
 
     def _export(self, title: str, build: Callable[[], Any], kind: str) -> None:

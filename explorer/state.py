@@ -39,20 +39,21 @@ class Store(param.Parameterized):
         return self.tab == "lessons" and bool(self.lesson) and not self.answered
 
     def edit(self, *, settled: bool = True, **changes: Any) -> bool:
-        """Change scenario keys. A drag is unsettled until its release, and is undone as one step.
-
-        A refused change is explained to the visitor, and every control returns to the scene's value.
-        """
+        """Change scenario keys, or `refuse` to. A drag is unsettled until its release, and is undone as one step."""
         try:
             scene = self.scene.replace(**changes)
             check_scene(scene)
         except InputError as error:
-            self._notify(str(error))
-            self._change(self.scene, self.origin, settled=True)
-            self.param.trigger("scene")
+            self.refuse(error)
             return False
         self._change(scene, self.origin, settled)
         return True
+
+    def refuse(self, error: InputError) -> None:
+        """Explain why an edit is not made. Every control returns to the scene's value."""
+        self._notify(str(error))
+        self._change(self.scene, self.origin, settled=True)
+        self.param.trigger("scene")
 
     def settle(self) -> None:
         """End a drag whose release changed nothing, or was lost."""

@@ -110,8 +110,10 @@ class Canvas {
     const {x, y} = this.own("box").data
     if (!x?.length) return
     this.fitted = true
-    const pixel = Math.max((x[1] - x[0]) / this.plot.inner_width, (y[1] - y[0]) / this.plot.inner_height)
-    this.show((x[0] + x[1]) / 2, (y[0] + y[1]) / 2, pixel)
+    const named = this.own("input").data.handles?.[0].length // a handle's name stands above it
+    const headroom = named ? Math.min(1.4 * parseFloat(getComputedStyle(document.documentElement).fontSize), this.plot.inner_height / 4) : 0
+    const pixel = Math.max((x[1] - x[0]) / this.plot.inner_width, (y[1] - y[0]) / (this.plot.inner_height - headroom))
+    this.show((x[0] + x[1]) / 2, (y[0] + y[1] + headroom * pixel) / 2, pixel)
   }
 
   resize() {

@@ -36,7 +36,7 @@ class View(pn.viewable.Viewer):
 def card(title: str, *content: Any, tools: Sequence[Any] = (), **parameters: Any) -> pn.Column:
     """A titled box, with its tools on the title's line."""
     heading = text(title, "heading", sizing_mode=None, align="center")
-    top = row(heading, *tools) if tools else text(title, "heading", margin=(9, 10))
+    top = row(heading, *tools) if tools else text(title, "heading", margin=(7, 10, 5, 10))
     return pn.Column(top, *content, **_styled("card", parameters))
 
 
@@ -45,9 +45,10 @@ def row(*content: Any, **parameters: Any) -> pn.Row:
     return pn.Row(*content, **_styled("row", {"sizing_mode": "stretch_width", **parameters}))
 
 
-def grid(*cards: Any, columns: str = "1fr 1fr", rows: str = "1fr") -> pn.Column:
-    """Cards that fill the window; on a narrow screen they stack. `columns` and `rows` are CSS grid tracks."""
-    tracks = pn.Column(*cards, **_styled("grid", {"styles": {"--columns": columns, "--rows": rows}}))
+def grid(*cards: Any, columns: str = "1fr 1fr", rows: str = "1fr", tight: bool = False) -> pn.Column:
+    """Cards that fill the window, on CSS grid tracks. On a narrow screen they stack; if `tight`, only below 900 px."""
+    look = {"styles": {"--columns": columns, "--rows": rows}, "css_classes": ["grid", "tight" if tight else "roomy"]}
+    tracks = pn.Column(*cards, **_styled("grid", look))
     return pn.Column(tracks, sizing_mode="stretch_both")  # the grid's own `display` would defeat `visible`
 
 

@@ -1,29 +1,22 @@
 """The sidebar that edits the scene."""
 
 from collections.abc import Callable, Collection
+from itertools import groupby
 from typing import Any, get_args
 
 import panel as pn
 import panel_material_ui as pmui
 
-from engine import Scenario
+from engine import InputError, Scenario
 from engine.estimators.registry import METHODS
+from explorer.figures.curves import BOOTSTRAP_LABELS
 from explorer.state import Store
 from explorer.views.base import SMALL_LABELS
 from explorer.views.geometry_tables import GeometryTables
-from explorer.views.scales import CHANNEL, CHOICES, ESTIMATORS, MAIN, SWITCHES, change_for, scales, value_of
+from explorer.views.scales import CHANNEL, CHOICES, ESTIMATORS, MAIN, SWITCHES, change_for, help_for, scales, value_of
+from explorer.widgets.sliders import Sliders
 from explorer.widgets.text import text
 
-_SLIDER = {
-    "& .MuiFormLabel-root": {
-        "fontSize": "0.85rem",
-        "maxWidth": "none",
-        "whiteSpace": "nowrap",
-        "color": "text.primary",
-    },
-    "& .MuiInputAdornment-root, & .MuiGrid-root, & .MuiInput-root::before": {"display": "none"},
-    "& input": {"fontSize": "0.85rem", "fontWeight": 700, "textAlign": "right", "p": 0},
-}
 _TWO_COLUMNS = """
 .MuiFormGroup-root { display: grid !important; grid-template-columns: 1fr 1fr; }
 .MuiFormControlLabel-root { margin-right: 0 !important; white-space: nowrap; }
@@ -38,25 +31,42 @@ class Controls(pn.viewable.Viewer):
         self._store = store
         self._following = False
         self._scales = scales(store.origin)
-        self._widgets = {key: self._widget(key) for key in keys}
-        self._layout = pn.Column(*self._widgets.values(), sizing_mode="stretch_width")
-        store.param.watch(self._follow, ["scene", "origin", *SWITCHES])
+        self._sliders: dict[tuple[str, ...], Sliders] = {}
+        self._widgets: dict[str, Any] = {}
+        parts: list[Any] = []
+        for sliding, group in groupby(keys, self._scales.__contains__):
+            run = tuple(group)
+            if sliding:
+                parts.append(self._sliders.setdefault(run, Sliders(self._slide, self._rows(run))))
+            else:
+                parts += [self._widgets.setdefault(key, self._widget(key)) for key in run]
+        self._layout = pn.Column(*parts, sizing_mode="stretch_width")
+        store.param.watch(self._follow, ["scene", "origin", "moving", *SWITCHES])
 
     def __panel__(self) -> pn.Column:
         return self._layout
 
+    def _rows(self, keys: tuple[str, ...]) -> list[dict[str, Any]]:
+        rows = []
+        for key in keys:
+            scale, value = self._scales[key], value_of(self._store.scene, key)
+            span = {"low": min(scale.low, value), "high": max(scale.high, value), "power": scale.power}
+            rows.append({**vars(scale), **span, "value": value, "help": help_for(key)})
+        return rows
+
+    def _slide(self, key: str, typed: str, settled: bool) -> None:
+        try:
+            self._store.edit(settled=settled, **change_for(key, self._scales[key].read(typed)))
+        except InputError as error:
+            self._store.refuse(error)
+
     def _widget(self, key: str) -> Any:
         common = {"value": self._value(key), "sizing_mode": "stretch_width", "size": "small", "margin": (3, 14)}
-        field = Scenario.model_fields.get(key)
-        about = field.description if field else "How far from its handle the target is believed to be."
-        if key in self._scales:
-            slider = pmui.EditableIntSlider if self._scales[key].whole else pmui.EditableFloatSlider
-            widget = slider(format="0[.][000000]", description=about, sx=_SLIDER, **self._range(key), **common)
-            widget.param.watch(lambda _: self._edit(key, widget.value, settled=True), "value_throttled")
-        elif key in CHOICES:
-            options = list(get_args(Scenario.model_fields[key].annotation))
+        if key in CHOICES:
+            values = get_args(Scenario.model_fields[key].annotation)
+            options = {BOOTSTRAP_LABELS.get(value, value): value for value in values}
             widget = pmui.Select(
-                label=CHOICES[key], options=options, description=about, **{**common, "margin": (8, 14)}
+                label=CHOICES[key], options=options, description=help_for(key), **{**common, "margin": (10, 14, 4, 14)}
             )
         elif key in SWITCHES:
             widget = pmui.Switch(label=SWITCHES[key], stylesheets=[SMALL_LABELS], **common)
@@ -65,54 +75,52 @@ class Controls(pn.viewable.Viewer):
             widget = pmui.CheckBoxGroup(
                 label="Methods", options=labelled, stylesheets=[_TWO_COLUMNS, SMALL_LABELS], **common
             )
-        widget.param.watch(lambda event: self._edit(key, event.new, settled=key not in self._scales), "value")
+        widget.param.watch(lambda event: self._choose(key, event.new), "value")
         return widget
 
-    def _range(self, key: str) -> dict[str, Any]:
-        scale, value = self._scales[key], self._value(key)
-        return {"label": scale.label, "start": min(scale.low, value), "end": max(scale.high, value), "step": scale.step}
-
     def _value(self, key: str) -> Any:
-        if key in SWITCHES:
-            return getattr(self._store, key)
-        return list(self._store.scene.methods) if key == "methods" else value_of(self._store.scene, key)
+        value = getattr(self._store if key in SWITCHES else self._store.scene, key)
+        return list(value) if key == "methods" else value
 
-    def _edit(self, key: str, value: Any, settled: bool) -> None:
+    def _choose(self, key: str, value: Any) -> None:
         if self._following:
             return
         if key in SWITCHES:
             setattr(self._store, key, value)
-            return
-        if key == "methods":
-            value = [name for name in METHODS if name in value]
-        self._store.edit(settled=settled, **change_for(key, value))
+        else:
+            chosen = [name for name in METHODS if name in value] if key == "methods" else value
+            self._store.edit(settled=True, **{key: chosen})
 
     def _follow(self, *events: Any) -> None:
         if self._store.moving:
             return
         if any(event.name == "origin" for event in events):
             self._scales = scales(self._store.origin)
+        for keys, sliders in self._sliders.items():
+            sliders.rows = self._rows(keys)
         self._following = True
         try:
             for key, widget in self._widgets.items():
-                wanted = {"value": self._value(key), **(self._range(key) if key in self._scales else {})}
-                if any(getattr(widget, name) != value for name, value in wanted.items()):
-                    widget.param.update(wanted)
+                widget.value = self._value(key)
         finally:
             self._following = False
 
 
-def scene_sidebar(store: Store) -> pn.Column:
-    name = text(store.scene.name, "heading", margin=(10, 14, 4, 14))
+def scene_name(store: Store) -> pn.pane.Str:
+    """Every sidebar's heading."""
+    name = text(store.scene.name, "heading", margin=(10, 14, 2, 14))
     store.param.watch(lambda _: setattr(name, "object", store.scene.name), "scene")
+    return name
+
+
+def scene_sidebar(store: Store) -> pn.Column:
     sections: dict[str, Callable[[], Any]] = {
         "Channel": lambda: Controls(store, CHANNEL),
         "Anchors and walls": lambda: GeometryTables(store),
         "Estimators": lambda: Controls(store, ESTIMATORS),
     }
-    return pn.Column(
-        name, Controls(store, (*MAIN, "methods", *SWITCHES)), accordion(sections), sizing_mode="stretch_width"
-    )
+    controls = Controls(store, (*MAIN, "methods", *SWITCHES))
+    return pn.Column(scene_name(store), controls, accordion(sections), sizing_mode="stretch_width")
 
 
 def accordion(sections: dict[str, Callable[[], Any]]) -> pmui.Accordion:

@@ -31,5 +31,9 @@ def circles(centres: Floats, radii: Floats, near: Floats) -> list[Floats]:
     return list(centres[:, None] + radii[:, None, None] * np.stack([np.cos(angles), np.sin(angles)], axis=-1))
 
 
+def square_metres(area: float) -> str:
+    return f"{float(f'{area:.3g}'):,.15g} m²"
+
+
 def truth_mark(size: float, marker: str = "star") -> Scatter:
     return Scatter(**AT, size=size, marker=marker, fill_color=TRUTH, line_color="#6b5200")

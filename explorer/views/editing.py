@@ -10,6 +10,11 @@ from engine import Scenario
 Changes = dict[str, Any]
 
 
+def typed_number(typed: str) -> str | None:
+    """Ready for the scenario to validate, with a decimal comma or a typographic minus as people type them."""
+    return typed.strip().replace(",", ".").replace("−", "-") or None
+
+
 def change_item(scene: Scenario, key: str, index: int, **fields: Any) -> Changes:
     """Change fields of one of the `anchors` or `nodes`."""
     items = list(getattr(scene, key))

@@ -1,6 +1,7 @@
 """The Lessons tab's sidebar. The main area is Explore's."""
 
 import io
+import re
 from functools import cache
 from typing import Any
 
@@ -10,10 +11,11 @@ from param.parameterized import batch_call_watchers
 
 from explorer.lessons import LESSONS, Lesson
 from explorer.live.visitor import Visitor
+from explorer.views.base import SMALL_LABELS
 from explorer.views.controls import Controls
 from explorer.widgets.text import text
 
-_WIDE: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": (6, 14)}
+_WIDE: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": (4, 14)}
 _UNSURE = "no idea yet"
 _PLAIN = {"textTransform": "none"}
 _EQUATION = "svg { display: block; margin: auto; max-width: 100%; height: auto; fill: currentColor; }"
@@ -32,6 +34,7 @@ class LessonPanel(pn.viewable.Viewer):
         self._pages: dict[str, pn.Column] = {}
         self._layout = pn.Column(self._picker, sizing_mode="stretch_width")
         store.param.watch(self._show, "lesson")
+        store.param.watch(self._follow_scene, "origin")
         self._show()
 
     def __panel__(self) -> pn.Column:
@@ -49,6 +52,13 @@ class LessonPanel(pn.viewable.Viewer):
                     pinned=None, axis=lesson.axis, show_circles=lesson.circles, show_truth=not store.projector
                 )
 
+    def _follow_scene(self, event: Any) -> None:
+        """Another scene, or an Undo past a lesson's start, must not be left beside this lesson's text."""
+        store = self._store
+        if store.lesson in LESSONS and event.old.name == LESSONS[store.lesson].title != event.new.name:
+            key = next((key for key, lesson in LESSONS.items() if lesson.title == event.new.name), "")
+            store.param.update(lesson=key, answered=False, show_circles=key in LESSONS and LESSONS[key].circles)
+
     def _show(self, *_events: Any) -> None:
         key = self._store.lesson if self._store.lesson in LESSONS else ""
         if key not in self._pages:
@@ -65,31 +75,38 @@ class LessonPanel(pn.viewable.Viewer):
 
     def _page(self, key: str) -> list[Any]:
         lesson, store = LESSONS[key], self._store
-        guess = pmui.RadioBoxGroup(options=[*lesson.choices, _UNSURE], value=_UNSURE, size="small", **_WIDE)
+        guess = pmui.RadioBoxGroup(
+            options=[*lesson.choices, _UNSURE], value=_UNSURE, size="small", stylesheets=[SMALL_LABELS], **_WIDE
+        )
         reveal = pmui.Button(label="Reveal the answer", sx=_PLAIN, **_WIDE)
         reveal.on_click(lambda _: store.param.update(answered=True, show_truth=True))
         verdict = text("", "heading", **_WIDE)
         following = [*LESSONS][[*LESSONS].index(key) + 1 :][:1]
         onward = [self._button("Next lesson", each) for each in following]
-        answer = pn.Column(verdict, text(_flow(lesson.answer), **_WIDE), *onward, sizing_mode="stretch_width")
+        answer = text(_flow(lesson.answer), **_WIDE)
 
         def follow(*_events: Any) -> None:
+            """The answer takes the choices' place, so that it is on the screen."""
             verdict.object = _verdict(lesson, guess.value)
-            answer.visible, reveal.visible = store.answered, not store.answered
+            guess.visible = reveal.visible = not store.answered
+            for each in (verdict, answer, *onward):
+                each.visible = store.answered
 
         store.param.watch(follow, "answered")
         follow()
         return [
             text(_flow(lesson.idea), **_WIDE),
             _equation(lesson.equation),
-            text("Predict", "heading", margin=(8, 14, 0, 14)),
+            text("Predict", "heading", margin=(4, 14, 0, 14)),
             text(_flow(lesson.question), **_WIDE),
             guess,
-            text("Try", "heading", margin=(8, 14, 0, 14)),
+            verdict,
+            answer,
+            text("Try", "heading", margin=(4, 14, 0, 14)),
             text(_flow(lesson.experiment), **_WIDE),
             Controls(store, dict.fromkeys([*lesson.controls, "show_truth"])),
             reveal,
-            answer,
+            *onward,
         ]
 
     def _button(self, label: str, key: str) -> pmui.Button:
@@ -101,8 +118,9 @@ def _verdict(lesson: Lesson, guess: str) -> str:
 
 
 def _flow(prose: str) -> str:
-    """The file's line breaks go; its paragraphs stay."""
-    return "\n\n".join(" ".join(paragraph.split()) for paragraph in prose.strip().split("\n\n"))
+    """The file's line breaks go; its paragraphs stay, and a length stays with its unit."""
+    flowing = "\n\n".join(" ".join(paragraph.split()) for paragraph in prose.strip().split("\n\n"))
+    return re.sub(r"(?<=\d) (?=m²?\b)", "\u00a0", flowing)
 
 
 def _equation(tex: str) -> Any:

@@ -25,7 +25,7 @@ TOOLS: dict[str, tuple[str, Stroke, str]] = {
     "outline": ("Outline", "box", "Drag a rectangle for the floor, then click to add corners."),
     "erase": ("Erase", "pick", "Click an anchor, a wall’s handle or a corner to remove it."),
 }
-_BUTTONS = {"& button": {"py": 0.2, "px": 1.2, "textTransform": "none", "whiteSpace": "nowrap"}}
+_BUTTONS = {"& button": {"py": 0.2, "px": 1, "textTransform": "none", "whiteSpace": "nowrap"}}
 _RADIUS_90 = 2.146  # standard deviations
 _WALL_HANDLES = 3  # both ends, then the middle
 
@@ -83,7 +83,7 @@ class SceneMap:
         scene = self._store.scene
         if self._fitted is not self._store.origin:
             self._fitted = self._store.origin
-            self.canvas.fit(extent(scene))
+            self.canvas.fit(extent(scene), margin=0.09)
         parts: dict[str, tuple[Any, Callable[[Scenario], Layers]]] = {
             "radios": ((scene.anchors, scene.nodes), _radio_layers),
             "walls": (scene.walls, _wall_layers),

@@ -1,4 +1,4 @@
 """Small components that Panel lacks. All of them show text as text."""
 
 # All at once: Panel describes a component that is defined after a page has loaded to that one page only.
-from explorer.widgets import bridge, image_chooser, table, upload  # noqa: F401
+from explorer.widgets import bridge, image_chooser, sliders, table, toolbar, upload  # noqa: F401

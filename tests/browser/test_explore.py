@@ -89,7 +89,7 @@ def test_the_keyboard_alone_moves_anchors_and_sliders(visit):
     x, y = slider["x"] + slider["width"] / 2, slider["y"] + slider["height"] / 2
     page.mouse.move(x, y)
     page.mouse.down()
-    for step in (40, 0):  # away and back: the slider reports no release
+    for step in (40, 0):  # away and back: the release changes nothing
         page.mouse.move(x + step, y)
         page.wait_for_timeout(300)
     page.mouse.up()
@@ -104,6 +104,47 @@ def test_the_keyboard_alone_moves_anchors_and_sliders(visit):
     ]:
         page.get_by_role("slider", name=label).press(key)
     shows(app, app.until(lambda s: (s.u, s.nlos_ratio, s.k, s.particles) == (0, 0.95, 200, 1000)))
+
+
+def test_a_sliders_field_takes_one_value_after_another_and_shows_the_scenes(visit):
+    app = visit(Scenario.load("vbl-paper").replace(name="Typing", methods=["prior"]))
+    field = app.page.get_by_role("textbox", name="NLOS ratio")
+
+    def enter(typed):
+        field.fill(typed)
+        field.press("Enter")
+
+    for typed, ratio in [("0,3", 0.3), ("0.125", 0.125)]:
+        enter(typed)
+        app.until(lambda scene, ratio=ratio: scene.nlos_ratio == ratio)
+    for typed, cause in [("many", "type a number"), ("2", "0.99")]:
+        enter(typed)
+        expect(app.page.get_by_role("status")).to_contain_text(cause)
+        expect(field).to_have_value("0.125")
+
+    thumb = app.page.get_by_role("slider", name="NLOS ratio").bounding_box()
+    app.page.mouse.move(thumb["x"] + 7, thumb["y"] + 7)
+    app.page.mouse.down()
+    app.page.mouse.move(600, thumb["y"], steps=10)
+    app.page.mouse.up()
+    app.until(lambda scene: scene.nlos_ratio == 0.95)
+    app.button("Undo")
+    expect(field).to_have_value("0.125")
+
+
+def test_a_small_projector_shows_all_four_panels_and_a_lesson_ends_with_its_scene(visit):
+    app = visit(context={"viewport": {"width": 1024, "height": 768}})
+    for title in ("Map (m)", "Close-up (m)", "Many draws", "√BCRB"):
+        expect(app.page.get_by_text(title, exact=True)).to_be_in_viewport(ratio=1)
+    app.tab("Lessons")
+    app.button("Start the first lesson")
+    app.button("Reveal")
+    expect(app.page.get_by_text("Independent noise")).to_be_in_viewport(ratio=1)
+    app.button("Next lesson")
+    app.await_link(lambda link: link.lesson == "2-geometry")
+    for lesson in ("1-circles", ""):
+        app.button("Undo")
+        app.await_link(lambda link, lesson=lesson: link.lesson == lesson)
 
 
 def test_a_finger_drags_an_anchor_on_a_tablet(visit):

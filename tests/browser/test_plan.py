@@ -87,6 +87,17 @@ def test_the_map_follows_a_drag_and_a_click_opens_explore(visit):
     expect(app.page.get_by_text("Scoreboard")).to_be_visible()
 
 
+def test_survey_tolerances_are_typed_in_metres(visit):
+    app = open_plan(visit, HALL)
+    app.button("Anchors and walls")
+    for label, typed in [("Survey tolerance (m)", "0,1"), ("±, row 2", "0.05")]:
+        field = app.page.get_by_role("textbox", name=label)
+        field.fill(typed)
+        field.press("Enter")
+    shows(app, app.until(lambda scene: (scene.u, scene.anchors[1].u) == (0.01, 0.0025)))
+    expect(field).to_have_value("0.05")
+
+
 def test_a_stopped_search_keeps_its_best_so_far(visit):
     app = open_plan(visit, HALL.replace(goal=0.02))
     app.button("How many anchors?")

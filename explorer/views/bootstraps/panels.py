@@ -16,7 +16,7 @@ from explorer.live.canvas import Canvas
 from explorer.live.feed import Feed
 from explorer.live.visitor import Visitor
 from explorer.views.bootstraps.clouds import Cloud
-from explorer.views.drawing import AT, truth_mark
+from explorer.views.drawing import AT, square_metres, truth_mark
 from explorer.widgets.text import text
 
 _KEY = (
@@ -25,9 +25,9 @@ _KEY = (
 )
 _TILES = """
 :host { display: grid !important; grid-template-columns: repeat(var(--across), minmax(0, 1fr));
-  grid-auto-rows: minmax(170px, 1fr); }
+  grid-auto-rows: minmax(140px, 1fr); }
 .scroll-button { display: none; }
-@media (max-width: 1050px) { :host { grid-template-columns: 1fr 1fr; grid-auto-rows: 230px; flex: none !important; } }
+@media (max-width: 900px) { :host { grid-template-columns: 1fr 1fr; grid-auto-rows: 230px; flex: none !important; } }
 """
 _WIDEST = 1.8  # times the median panel's extent: a bootstrap that breaks down runs over its edges
 
@@ -39,14 +39,12 @@ class Panels:
         first, *others = (canvas.figure for canvas in self._canvases.values())
         for figure in others:
             figure.update(x_range=first.x_range, y_range=first.y_range)
-        self._captions = {name: text(series_label(name), margin=(6, 0, 0, 44)) for name in BOOTSTRAPS}
+        self._captions = {name: text(series_label(name), margin=(4, 0, 0, 14)) for name in BOOTSTRAPS}
         self._tiles = {
             name: pn.Column(self._captions[name], pn.pane.Bokeh(canvas.figure, margin=0), sizing_mode="stretch_both")
             for name, canvas in self._canvases.items()
         }
-        self._notes = text(
-            _KEY, "hint", sizing_mode="stretch_both", margin=(24, 14, 4, 20), styles={"overflow": "auto"}
-        )
+        self._notes = text(_KEY, "hint", sizing_mode="stretch_both", margin=(8, 8, 4, 14), styles={"overflow": "auto"})
         self._clouds: dict[str, Cloud] = {}
         self._chosen: Sequence[str] = ()
         self._box = np.zeros((2, 2))
@@ -77,7 +75,7 @@ class Panels:
     def show(self, clouds: dict[str, Cloud], settled: bool) -> None:
         self._clouds |= clouds
         for name, cloud in clouds.items():
-            area = "no region" if cloud.area is None else f"{float(f'{cloud.area:.3g}'):,.15g} m²"
+            area = "no region" if cloud.area is None else square_metres(cloud.area)
             self._captions[name].object = self._canvases[name].title = f"{series_label(name)}: {area}"
             self._tiles[name].styles = {"opacity": "1"}
             self._feed.send(cloud.layers)

@@ -25,7 +25,7 @@ _CHUNK = 5
 _LABELS = {"coverage": "Coverage", "max_bias": "Maximum bias", "max_length": "Maximum length", "level": "Stated level"}
 _CHARTS = ("coverage", "max_bias", "max_length")
 _MAXIMA_SHOWN = (0.3, 300)  # fixed, so that the axes stay put as trials arrive
-_STACKED_WHEN_NARROW = "@media (max-width: 1050px) { :host { flex-direction: column !important; min-height: 720px; } }"
+_STACKED_WHEN_NARROW = "@media (max-width: 900px) { :host { flex-direction: column !important; min-height: 720px; } }"
 
 _intervals = {level: np.empty((0, len(BOOTSTRAPS), 3)) for level in PAPER_LEVELS}
 _in_use = threading.Lock()
@@ -61,7 +61,7 @@ class Study:
         self._chosen: Sequence[str] = tuple(BOOTSTRAPS)
         self._plots = [
             LivePlot(partial(self._chart, column), styles={"flex": share})
-            for column, share in zip(_CHARTS, ["2 1 0", "2 1 0", "3 1 0"], strict=True)
+            for column, share in zip(_CHARTS, ["1 1 0", "1 1 0", "1 1 160px"], strict=True)
         ]
         self._status = text("Starting…", "hint", align="center")
         plots = pn.Row(

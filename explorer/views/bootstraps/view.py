@@ -14,13 +14,12 @@ from explorer.views.base import SMALL_LABELS, View, card, grid
 from explorer.views.bootstraps.clouds import Cloud, Request, solve
 from explorer.views.bootstraps.panels import Panels
 from explorer.views.bootstraps.study import Study
-from explorer.views.controls import Controls, accordion
+from explorer.views.controls import Controls, accordion, scene_name
 from explorer.views.geometry_tables import GeometryTables
 from explorer.views.scales import CHANNEL
-from explorer.widgets.text import text
 
-_CONTROLS = ("nlos_ratio", "k", "u", "replicates", "efficiency", "show_truth")
-_TALL_WHEN_STACKED = "@media (max-width: 1050px) { :host(.grid) { grid-auto-rows: max-content !important; } }"
+_CONTROLS = ("u", "nlos_ratio", "k", "replicates", "efficiency", "show_truth")
+_TALL_WHEN_STACKED = "@media (max-width: 900px) { :host(.grid) { grid-auto-rows: max-content !important; } }"
 
 
 class Bootstraps(View):
@@ -43,9 +42,8 @@ class Bootstraps(View):
             "Channel": partial(Controls, self.store, CHANNEL),
             "Anchors and walls": partial(GeometryTables, self.store),
         }
-        self._scene_name = text(kind="heading", margin=(10, 14, 4, 14))
         self.sidebar = pn.Column(
-            self._scene_name, Controls(self.store, _CONTROLS), self._method, self._chosen, accordion(sections),
+            scene_name(self.store), Controls(self.store, _CONTROLS), self._method, self._chosen, accordion(sections),
             sizing_mode="stretch_width",
         )  # fmt: skip
         self._layout = grid(
@@ -53,6 +51,7 @@ class Bootstraps(View):
             self._study.card,
             columns="100%",
             rows="minmax(0, 7fr) minmax(0, 4fr)",
+            tight=True,
         )
         [tracks] = self._layout
         tracks.stylesheets = [*tracks.stylesheets, _TALL_WHEN_STACKED]
@@ -63,7 +62,6 @@ class Bootstraps(View):
     def refresh(self) -> None:
         store = self.store
         chosen = tuple(name for name in BOOTSTRAPS if name in self._chosen.value)
-        self._scene_name.object = store.scene.name
         self._refits.stop()
         self._request = Request(store.scene, self._method.value, chosen, store.show_truth)
         self._panels.choose(chosen, stale=[name for name in chosen if BOOTSTRAPS[name].refits])

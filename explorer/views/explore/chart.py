@@ -14,6 +14,9 @@ from explorer.views.base import card
 from explorer.views.explore.study import AXES, Study
 from explorer.widgets.text import text
 
+_SELECT = {"fontSize": "0.9rem"}
+_PIN = {"textTransform": "none", "whiteSpace": "nowrap", "p": "2px !important"}
+
 
 class Chart:
     def __init__(self, store: Store) -> None:
@@ -26,11 +29,12 @@ class Chart:
         options = {
             "Calibration of regions" if key == "calibration" else f"RMSE against {AXES[key]}": key for key in AXES
         }
-        axis = pmui.Select(options=options, value=store.axis, variant="standard", width=205, **small)
+        width = {"sizing_mode": "stretch_width", "min_width": 150, "max_width": 260}
+        axis = pmui.Select(options=options, value=store.axis, variant="standard", sx=_SELECT, **width, **small)
         axis.param.watch(lambda event: setattr(store, "axis", event.new), "value")
         store.param.watch(lambda event: setattr(axis, "value", event.new), "axis")
         pin = pmui.Button(
-            label="Pin as A", variant="text", on_click=self._pin, sx={"textTransform": "none"},
+            label="Unpin A" if store.pinned else "Pin as A", variant="text", on_click=self._pin, sx=_PIN,
             description="Pin or unpin scene A: keep this scene, change it, and compare.", **small,
         )  # fmt: skip
         store.param.watch(lambda event: setattr(pin, "label", "Unpin A" if event.new else "Pin as A"), "pinned")
@@ -79,5 +83,5 @@ def _ceiling(table: pd.DataFrame) -> float:
     """A method that breaks down runs off the top, instead of flattening the others."""
     if table.empty or table["rmse"].isna().all():
         return float("nan")
-    typical = table.groupby("method")["rmse"].max().median()
+    typical = table.groupby("method")["rmse"].max().quantile(0.5, "higher")
     return float(f"{1.08 * max(min(table['rmse'].max(), 1.6 * typical), table['bcrb'].max()):.2g}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from statistics import median_high
 
 import numpy as np
 from bokeh.palettes import interp_palette
@@ -62,7 +63,8 @@ def solve(request: Request, methods: Iterable[str], known: dict[str, Estimate] |
     layers = {
         "estimates": _estimates(solved),
         "links": _links(ranges, centre, solved),
-        "circles": lines(_range_circles(ranges, centre) if request.show_circles else []),
+        "node_links": _node_links(scene, ranges),
+        "circles": _range_circles(ranges, centre) if request.show_circles else {},
         "bound": lines([bound_ring] if request.show_truth else []),
         **_regions(solved),
         **_particles(solved.get("vbl")),
@@ -98,11 +100,19 @@ def _links(ranges: Ranges, end: Floats, solved: dict[str, Estimate]) -> Columns:
     return {"x0": x, "y0": y, "x1": np.full_like(x, end[0]), "y1": np.full_like(y, end[1]), "colour": colours}
 
 
-def _range_circles(ranges: Ranges, centre: Floats) -> list[Floats]:
+def _node_links(scene: Scenario, ranges: Ranges) -> Columns:
+    """The ranges by which the cooperating nodes locate themselves."""
+    nodes, ends = np.nonzero(scene.network.heard[:-1, :-1]) if scene.nodes else np.empty((2, 0), int)
+    return lines(list(np.stack([ranges.anchors[len(scene.anchors) + nodes], ranges.anchors[ends]], axis=1)))
+
+
+def _range_circles(ranges: Ranges, centre: Floats) -> Columns:
+    """The more there are, the fainter."""
     every = slice(None, None, len(ranges.values) // MAX_CIRCLES + 1)
     owners = ranges.anchor_index[every]
     radii = np.sqrt(np.maximum(np.maximum(ranges.values[every], 0) ** 2 - ranges.heights[owners] ** 2, 0))
-    return circles(ranges.anchors[owners], radii, centre)
+    alphas = np.full(len(radii), 2 / (len(radii) + 5) ** 0.5)
+    return lines(circles(ranges.anchors[owners], radii, centre), alpha=alphas)
 
 
 def _regions(solved: dict[str, Estimate]) -> dict[str, Columns]:
@@ -144,9 +154,11 @@ def _truth(truth: Truth | None) -> dict[str, Columns]:
 
 
 def _focus(centre: Floats, bound_ring: Floats, layers: dict[str, Columns]) -> Floats:
-    """The bound's ellipse, the first estimate, and whatever else is near enough not to shrink them to a dot."""
+    """The bound's ellipse, the first estimate, most of the others, and whatever else is no further away."""
     estimates = np.column_stack([layers["estimates"]["x"], layers["estimates"]["y"]])
     rings = [np.concatenate([[], *layers["regions"][axis], *layers["contours"][axis]]) for axis in ("xs", "ys")]
     others = np.vstack([estimates, np.column_stack(rings)])
-    reach = 4 * np.abs(bound_ring - centre).max()
+    reach = max(
+        4 * np.abs(bound_ring - centre).max(), 1.1 * median_high(np.abs(estimates - centre).max(axis=1).tolist() or [0])
+    )
     return np.vstack([bound_ring, estimates[:1], others[np.abs(others - centre).max(axis=1) < reach]])

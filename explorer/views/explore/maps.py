@@ -4,11 +4,12 @@ import numpy as np
 from bokeh.models import MultiLine, Patches, Scatter, Segment
 
 from engine.arrays import Floats
-from explorer.figures.style import INK, style_of
+from explorer.figures.curves import series_label
+from explorer.figures.style import ANCHOR, CLEAR, INK, style_of
 from explorer.live.canvas import Canvas
 from explorer.live.visitor import Visitor
-from explorer.views.drawing import ALONG, AT, truth_mark
-from explorer.views.explore.frame import Frame
+from explorer.views.drawing import ALONG, AT, square_metres, truth_mark
+from explorer.views.explore.frame import BOOTSTRAPPED, Frame
 from explorer.views.scene_map import SceneMap
 
 
@@ -24,13 +25,14 @@ class Maps:
         particle = {"size": "size", "fill_color": style_of("vbl").colour, "line_color": None}
         for canvas, size in [(overview, 7), (self.close_up, 14)]:
             add, close = canvas.add, canvas is self.close_up
-            add("circles", MultiLine(**ALONG, line_color=INK, line_alpha=0.5, line_width=1))
+            add("circles", MultiLine(**ALONG, line_color=ANCHOR, line_alpha="alpha", line_width=1), legend="Range")
             if close:
                 contour = Patches(**ALONG, fill_color="colour", fill_alpha=0.05, line_color="colour", line_alpha=0.45)
                 add("contours", contour, legend="Bootstrap contours, 10% steps")
                 add("bound", MultiLine(**ALONG, line_color=INK, line_width=2, line_dash="dashed"), legend="BCRB, 90%")
                 add("particles", Scatter(**AT, **particle, fill_alpha=0.3), legend="VBL particles")
             else:
+                add("node_links", MultiLine(**ALONG, line_color=CLEAR, line_width=1.2), legend="A node’s link")
                 link = Segment(x0="x0", y0="y0", x1="x1", y1="y1", line_color="colour", line_width=2.5)
                 add("links", link, legend="Link; red if blocked")
                 add("anchor_particles", Scatter(**AT, **particle, fill_alpha=0.4), legend="VBL particles")
@@ -52,6 +54,21 @@ class Maps:
         if not np.array_equal(self._shown, self._box + centre):
             self._shown = self._box + centre
             self.close_up.fit(self._shown, margin=0)
+
+
+def close_up_key(frame: Frame) -> str:
+    """Only what is drawn."""
+    layers, request = frame.layers, frame.request
+    shaded = [each.region for name, each in frame.estimates.items() if name in BOOTSTRAPPED and each.region]
+    areas = " and ".join(square_metres(region.area(0.9)) for region in shaded)
+    parts = {
+        "★ truth": request.show_truth,
+        "dashes: bound": request.show_truth,
+        "lines: 90% regions": layers["regions"]["xs"],
+        "dots: particles": layers["particles"],
+        f"shading: {series_label(request.scene.bootstrap)}, {areas}": shaded,
+    }
+    return " · ".join(part.replace(" ", "\u00a0") for part, drawn in parts.items() if drawn)
 
 
 def _suits(box: Floats, wanted: Floats) -> bool:

@@ -1,6 +1,7 @@
 """Each method on this draw, and over many."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 from engine.estimators.registry import METHODS
@@ -14,7 +15,7 @@ _COLUMNS = {
     "error": ("This draw (m)", "Its distance from the truth on the ranges drawn here"),
     "rmse": ("RMSE (m)", "Over many draws of this scene"),
     "pinned": ("A’s RMSE", "In the pinned scene, and how this scene differs"),
-    "ratio": ("÷ BCRB", "RMSE over the bound; 1 is the ideal"),
+    "ratio": ("÷\u00a0BCRB", "RMSE over the bound; 1 is the ideal"),
     "coverage": ("90% region holds", "How often its 90% region holds the truth; 90% is honest"),
     "time": ("Time (ms)", "CPU time of one fix"),
 }
@@ -22,7 +23,7 @@ _MARKS = {
     "circle": "●", "diamond": "◆", "square": "■", "inverted_triangle": "▼", "triangle": "▲", "triangle_pin": "▲",
     "hex": "⬢", "plus": "✚", "circle_cross": "⊕", "circle_dot": "◉",
 }  # fmt: skip
-_SIGNS = {"knows the labels": " ‡", "uses the prior": " †", "": ""}
+_SIGNS = {"uses the prior": " †", "knows the labels": " ‡", "": ""}
 _KEYS = (*_COLUMNS, "mark", "colour", "note", "stale")
 
 
@@ -33,6 +34,12 @@ def columns(pinned: bool, projector: bool) -> list[dict[str, str]]:
         for key, (label, about) in _COLUMNS.items()
         if not hidden.get(key)
     ]
+
+
+def signs(methods: Iterable[str]) -> list[str]:
+    """What the signs beside these methods mean."""
+    advantages = {METHODS[name].advantage for name in methods}
+    return [f"{sign.strip()} {meaning}" for meaning, sign in _SIGNS.items() if sign and meaning in advantages]
 
 
 def rows(frame: Frame, own: Point | None, pinned: Point | None, stale: bool) -> Columns:

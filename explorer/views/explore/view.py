@@ -11,12 +11,10 @@ from explorer.views.base import View, card, grid
 from explorer.views.explore import scoreboard
 from explorer.views.explore.chart import Chart
 from explorer.views.explore.frame import Frame, Request, is_live, solve
-from explorer.views.explore.maps import Maps
+from explorer.views.explore.maps import Maps, close_up_key
 from explorer.views.explore.study import Study, axis_values, refine
 from explorer.widgets.table import Table
 from explorer.widgets.text import text
-
-_KEY = "★ truth · dots: VBL particles · shading: bootstrap · lines: 90% regions · dashes: bound"
 
 
 class Explore(View):
@@ -25,7 +23,7 @@ class Explore(View):
         self._maps, self._chart = Maps(visitor), Chart(self.store)
         self._maps.feed.source("scoreboard", [], name="scoreboard")
         self._board = Table(source="scoreboard", margin=(0, 8))
-        self._footnote = text("", "hint")
+        self._key, self._footnote = text("", "hint", margin=(0, 10, 4, 10)), text("", "hint", margin=(2, 10))
         self._frames = Latest(visitor, _solve_live, self._show_frame)
         self._slow_methods, self._trials = Job(visitor), Job(visitor)
         self._request: Request | None = None
@@ -37,10 +35,11 @@ class Explore(View):
         overview, close_up = self._maps.scene.canvas.figure, self._maps.close_up.figure
         self._layout = grid(
             card("Map (m)", pn.pane.Bokeh(overview, margin=0), tools=[self._maps.scene.tool]),
-            card("Close-up (m)", pn.pane.Bokeh(close_up, margin=0), text(_KEY, "hint", margin=(0, 10, 4, 10))),
+            card("Close-up (m)", pn.pane.Bokeh(close_up, margin=0), self._key),
             self._chart.card,
             card("Scoreboard", self._board, self._footnote),
             rows="minmax(0, 6fr) minmax(0, 5fr)",
+            tight=True,
         )
 
     def __panel__(self) -> pn.Column:
@@ -77,6 +76,8 @@ class Explore(View):
         self._frame = frame
         self._maps.show(frame)
         self._show_scores()
+        if not self.store.moving:
+            self._key.object = close_up_key(frame)
         missing = [name for name in frame.request.scene.methods if name not in frame.estimates]
         if missing and frame.request is self._request and not self.store.moving:
             self._slow_methods.start(lambda _: solve(frame.request, missing, frame.estimates), done=self._show_frame)
@@ -90,7 +91,8 @@ class Explore(View):
         points = (study.own, *study.along.values())
         trials, *along = (min(map(point.trials, study.methods), default=0) for point in points)
         state = f" (curves {min(along, default=trials)}), refining…" if self._trials.running else "."
-        self._footnote.object = f"† uses the prior   ‡ knows the labels   Over {trials:,} draws{state}"
+        notes = [*scoreboard.signs(study.methods), *["dashed curves: A"] * (len(studies) > 1)]
+        self._footnote.object = " · ".join([*notes, f"Over {trials:,} draws{state}"])
 
     def _show_scores(self) -> None:
         if self._frame:

@@ -82,7 +82,7 @@ LABELS = Chart(
 )
 MIXTURE = Chart(
     "The errors’ mixture",
-    "Range less the fitted distance (m)",
+    "Range − distance (m)",
     "Ranges",
     "mixture_extent",
     [

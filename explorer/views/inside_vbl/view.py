@@ -45,7 +45,7 @@ class InsideVbl(View):
             interval=400,
             loop_policy="loop",
             variant="minimal",
-            width=340,
+            width=240,
             sx=_PLAYER,
             align="center",
         )
@@ -55,7 +55,7 @@ class InsideVbl(View):
             pmui.Button(label=label, on_click=partial(self._step, by), **plain)
             for label, by in [("Start", -math.inf), ("Back", -1), ("Step", 1)]
         ]
-        self._summary = text("", align="center", min_width=280)
+        self._summary = text("", align="center", min_width=200)
         hint = partial(text, kind="hint", margin=(0, 10, 4, 10))
         self._map_key, self._labels_key, self._mixture_key = hint(), hint(), hint()
         keys = {
@@ -84,6 +84,7 @@ class InsideVbl(View):
                 mixture,
                 columns="1fr 1fr 1fr",
                 rows="minmax(0, 6fr) minmax(0, 5fr)",
+                tight=True,
             ),
             sizing_mode="stretch_both",
         )

@@ -14,6 +14,7 @@ from explorer.figures.backdrop import MAX_SIDE, Backdrop, Point
 from explorer.figures.style import BLOCKED
 from explorer.live.canvas import Canvas
 from explorer.live.visitor import Visitor
+from explorer.views.editing import typed_number
 from explorer.views.plan.widgets import button, buttons
 from explorer.views.scene_map import SceneMap, extent
 from explorer.widgets.image_chooser import ImageChooser
@@ -72,7 +73,7 @@ class PlanImage(pn.viewable.Viewer):
 
     def _scale(self) -> None:
         try:
-            distance, x, y = (float(field.value_input.replace(",", ".") or 0) for field in self._numbers)
+            distance, x, y = (float(typed_number(field.value_input) or 0) for field in self._numbers)
         except ValueError:
             raise InputError("The distance, x and y are numbers, in metres.") from None
         if self.backdrop and self._points:

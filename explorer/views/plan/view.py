@@ -15,7 +15,7 @@ from explorer.figures.plan_tables import BOUND_NOTE, describe_check, describe_re
 from explorer.live.visitor import Visitor
 from explorer.live.work import Job, Report, download
 from explorer.views.base import SMALL_LABELS, View, card, grid, row
-from explorer.views.controls import Controls, accordion
+from explorer.views.controls import Controls, accordion, scene_name
 from explorer.views.geometry_tables import GeometryTables
 from explorer.views.plan.heat_map import HeatMap
 from explorer.views.plan.widgets import button, buttons, optional_length
@@ -47,7 +47,10 @@ class Plan(View):
         self._bar = pmui.LinearProgress(value=0, sizing_mode="stretch_width", align="center")
         self._running = row(self._bar, make("Stop", self._finish, icon="stop"), visible=False, margin=(0, 6))
         self._status, self._check_note = text(), text()
-        self._no_outline = text("The floor is the box around the anchors until you draw one with Outline.")
+        self._no_outline = text(
+            "The floor is the box around the anchors until you draw one with Outline. "
+            "For an indoor site, start from UWB hall under Scene."
+        )
         downloads = buttons(
             make("Report", self._download_report, icon="download"),
             make("Mounting list", self._download_list, icon="download"),
@@ -87,19 +90,17 @@ class Plan(View):
 
     def _build_sidebar(self) -> pn.Column:
         store = self.store
-        tolerance = "z is the height. u is the survey tolerance squared: for 3 cm, 0.0009."
         clear = button(self.visitor, "Remove all walls", lambda: store.edit(walls=[]), variant="text")
         column = partial(pn.Column, sizing_mode="stretch_width")
         sections: dict[str, Callable[[], Any]] = {
-            "Anchors and walls": lambda: column(GeometryTables(store, locks=True), text(tolerance, "hint"), clear),
+            "Anchors and walls": lambda: column(GeometryTables(store, planning=True), clear),
             "Radio": lambda: column(
                 Controls(store, ("nlos_per", "los_std", "nlos_mean", "nlos_std")),
                 optional_length(store, "reach", "Reach (m), if limited", margin=(8, 14)),
             ),
         }
-        heading = text("Site", "heading", margin=(10, 14, 4, 14))
-        controls = Controls(store, ("u", "nlos_ratio", "k"))
-        return column(heading, self._map.image, controls, accordion(sections))
+        controls = Controls(store, ("tolerance", "nlos_ratio", "k"))
+        return column(scene_name(store), self._map.image, controls, accordion(sections))
 
     def _valid_check(self) -> Check | None:
         scene = self._found.scene if self._found else self._scene

@@ -9,6 +9,7 @@ import panel_material_ui as pmui
 from explorer.live.visitor import Visitor
 from explorer.state import Store
 from explorer.views.base import row
+from explorer.views.editing import typed_number
 
 
 def button(visitor: Visitor, label: str, action: Callable[[], Any], **parameters: Any) -> pmui.Button:
@@ -29,7 +30,7 @@ def optional_length(store: Store, key: str, label: str, **parameters: Any) -> pm
 
     def edit(event: Any) -> None:
         if event.new != written():
-            store.edit(settled=True, **{key: event.new.strip().replace(",", ".") or None})
+            store.edit(settled=True, **{key: typed_number(event.new)})
 
     field = pmui.TextInput(label=label, value=written(), size="small", sizing_mode="stretch_width", **parameters)
     field.param.watch(edit, "value")
