@@ -8,6 +8,7 @@ import pymap3d
 
 from engine.arrays import Floats
 from engine.errors import InputError
+from engine.logs.reading.degrees import HEMISPHERES, as_degrees
 from engine.logs.reading.options import MAX_ANCHORS, MAX_LENGTH, METRES, ReadOptions, quote
 from engine.logs.reading.sources import Source
 from engine.logs.reading.tables import Table, blaming
@@ -52,6 +53,8 @@ def read_positions(table: Table, columns: dict[str, int], strict: bool) -> pd.Da
             raise InputError(f"{table.title(columns[role])} is not in a unit of length: {', '.join(METRES)}.")
     scales = [METRES[unit] if role in AXES else 1.0 for role, unit in zip(columns, units, strict=True)]
     indices, count = list(columns.values()), len(table.lines)
+    for role in columns.keys() & HEMISPHERES.keys():
+        table.cells[columns[role]] = as_degrees(table.cells[columns[role]], role)
     numbers = table.numbers(indices, METRES, fine=min(scales) < 0.1)
     values = numbers.values * np.where(np.isnan(numbers.scales), np.repeat(scales, count), numbers.scales)
     limits = np.repeat([{"lat": 90, "lon": 360}.get(role, MAX_LENGTH) for role in columns], count)
