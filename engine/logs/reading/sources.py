@@ -6,6 +6,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -40,7 +41,9 @@ class Source(NamedTuple):
         if not isinstance(file, tuple):
             try:
                 with Path(file).open("rb") as stream:
-                    file = (os.fspath(file), stream.read(MAX_BYTES + 1))
+                    # In pieces, since one read sets aside all the memory that it asks for.
+                    pieces = islice(iter(partial(stream.read, 10**6), b""), MAX_BYTES // 10**6 + 1)
+                    file = (os.fspath(file), b"".join(pieces))
             except OSError as error:
                 raise InputError(f"{file}: {error.strerror}.") from None
         if len(file[1]) > MAX_BYTES:

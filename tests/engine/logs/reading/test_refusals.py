@@ -1,6 +1,7 @@
 """What is ambiguous, faulty or too large stops with its cause."""
 
 import io
+import tracemalloc
 import zipfile
 
 import numpy as np
@@ -188,3 +189,14 @@ def test_no_file_ends_in_a_traceback(read, ranges, anchors, truth):
         assert read_truth(("truth.csv", truth), log).positions.shape == (len(log.fix_names), 2)
     except InputError as error:
         assert len(str(error)) > 20
+
+
+def test_a_small_file_takes_little_memory(tmp_path):
+    path = tmp_path / "log.csv"
+    path.write_text("anchor,x,y,range\nA,0,0,5\nB,6,0,5\nC,0,8,5\n")
+    tracemalloc.start()
+    try:
+        read_log(path)
+        assert tracemalloc.get_traced_memory()[1] < 50e6
+    finally:
+        tracemalloc.stop()
