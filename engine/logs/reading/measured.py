@@ -148,13 +148,14 @@ def _compare_positions(on_rows: pd.DataFrame, listed: pd.DataFrame, known: dict[
 
 
 def _check_files(log: MeasuredLog, files: list[Measurements], origin: np.ndarray) -> None:
-    check_units(log, all(file.unit_stated for file in files))
+    surveyed = log.frame is not None or log.options.anchor_unit is not None
+    check_units(log, all(file.unit_stated for file in files), surveyed)
     for i, file in enumerate(files):
         part = log.select(origin == i)
         if len(part.values):
             with blaming(file.name):
                 if len(files) > 1:
-                    check_units(part, file.unit_stated)
+                    check_units(part, file.unit_stated, surveyed)
                 if not file.grouping_chosen:
                     _check_grouping(part, file)
     if len(files) > 1 and not files[0].grouping_chosen:  # with a file per anchor, only together do they show it

@@ -17,6 +17,10 @@ class Fix(NamedTuple):
     heights: Floats
     ranges: Floats
 
+    @property
+    def extent(self) -> float:
+        return float(np.abs(self.places[:, None] - self.places).max())
+
 
 def span(log: Log) -> float:
     return float(np.hypot(*np.ptp(log.anchors, axis=0)))
