@@ -7,10 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from engine.errors import InputError
-from engine.logs.learning import HEIGHT_PRIOR_STD, learn_site, log_likelihoods
+from engine.logs.learning import learn_site
 from engine.logs.scaled_log import ScaledLog
 from engine.logs.site import Site
 from engine.logs.site_model import TAG_HEIGHT
+from engine.logs.site_priors import HEIGHT_PRIOR_STD
 
 _FIRST_GUESS = 1.5  # metres from the anchors
 _ABOVE_MARGIN = 0.1  # nats a fix by which a tag above the anchors must fit better; tags are usually below
@@ -25,7 +26,7 @@ def learn_site_and_height(log: ScaledLog, progress: Callable[[float], None]) -> 
         below = learn_site(log, log.origin[2] - _FIRST_GUESS, True, lambda done: progress(done / 2))
         above = learn_site(log, log.origin[2] + _FIRST_GUESS, True, lambda done: progress(0.5 + done / 2))
         fixes = log.sample(200)
-        gain = (log_likelihoods(above, fixes) - log_likelihoods(below, fixes)).mean()
+        gain = (above.log_likelihoods(fixes) - below.log_likelihoods(fixes)).mean()
         site = above if gain > _ABOVE_MARGIN + 3 / len(fixes) else below
 
     lift = np.abs(heights + log.origin[2] - site.height)

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Bools, Floats, Ints
 from engine.logs.log import Log
 
 
@@ -18,6 +18,7 @@ class Links:
     anchor_index: Ints  # (L,)
     counts: Ints  # (L,) of repeats
     values: Floats  # (L,) the mean of the middle half of the repeats
+    scatters: Floats  # (L,) how far the shorter repeats lie below the value, less what is usual
     repeat_starts: Ints  # (F + 1,) where each fix begins in `repeats`
     repeats: Floats  # (N,) every range, link by link
     noise_std: float  # of one repeat about its link's value; 0 when nothing is repeated
@@ -35,10 +36,17 @@ class Links:
         starts = np.searchsorted(fix_index, np.arange(len(log.fix_names) + 1))
         repeat_starts = np.append(firsts, len(repeats))[starts]
         noise_std = _noise_std(repeats, link, counts)
-        return cls(starts, fix_index, anchor_index, counts, values, repeat_starts, repeats, noise_std)
+        scatters = _scatters(values - repeats[firsts + counts // 7], counts >= 3)
+        return cls(starts, fix_index, anchor_index, counts, values, scatters, repeat_starts, repeats, noise_std)
 
     def of_fix(self, fix: int) -> slice:
         return slice(self.starts[fix], self.starts[fix + 1])
+
+
+def _scatters(gaps: Floats, is_repeated: Bools) -> Floats:
+    """Limited, so that a wild short repeat does little."""
+    usual = np.median(gaps[is_repeated]) if is_repeated.any() else 0.0
+    return is_repeated * (np.minimum(gaps, 5 * usual) - usual)
 
 
 def _noise_std(repeats: Floats, link: Ints, counts: Ints) -> float:

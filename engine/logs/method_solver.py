@@ -29,13 +29,15 @@ class MethodSolver(Solver):
         log, links = self.log, self.log.links
         index, counts = links.anchor_index[links.of_fix(fix)], links.counts[links.of_fix(fix)]
         values = links.repeats[links.repeat_starts[fix] : links.repeat_starts[fix + 1]]
+        if self.site:
+            values = self.site.distances(values, np.repeat(self.site.anchor_offsets[index], counts))
         anchors = log.anchors[index] * log.unit + log.origin
         ranges = Ranges(
             anchors=np.ascontiguousarray(anchors[:, :2]),
             covariances=np.tile(self._settings.get("u", 0.0) * np.eye(2), (len(index), 1, 1)),
             heights=anchors[:, 2] - self.height,
             starts=np.append(0, counts.cumsum()),
-            values=values - (np.repeat(self.site.anchor_offsets[index], counts) if self.site else 0),
+            values=values,
         )
         estimate = locate(ranges, self._assumptions, self.method, _OPTIONS)
         return estimate._replace(anchors=None, anchor_samples=None, anchor_weights=None)

@@ -10,9 +10,9 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.assumptions import Assumptions, Channel
 from engine.logs.bayes_solver import BayesSolver
-from engine.logs.learning import learn_site, log_likelihoods
+from engine.logs.learning import learn_site
 from engine.logs.site import Site
-from engine.logs.site_model import OFFSET, SHARED, tabulate
+from engine.logs.site_model import SHARED
 from engine.logs.solution import Pulse
 from engine.posterior.cells import NO_PRIOR, WEIGHT, integrate
 from engine.posterior.link import link_posterior
@@ -91,16 +91,14 @@ def _survey(site: Site, anchor: int, progress: Pulse) -> tuple[Floats, float]:
     positions, variances, values = [], [], []
     for fix in fixes.tolist():
         progress()
-        own = log.links.of_fix(fix)
-        index, others = log.links.anchor_index[own], log.links.anchor_index[own] != anchor
-        circles, tables, _ = tabulate(
-            log.anchors, index[others], log.values[own][others], log.variances[own][others], site.parameters
-        )
+        own = np.arange(log.links.starts[fix], log.links.starts[fix + 1])
+        others = log.links.anchor_index[own] != anchor
+        circles, tables, _ = site.tabulate(own[others])
         cells = integrate(circles, tables, NO_PRIOR, 20)
         position, covariance, _ = moments(cells, cells[WEIGHT])
         positions.append(position)
         variances.append(covariance.trace() / 2)
-        values.append(log.values[own][~others] - site.parameters[OFFSET])
+        values.append(site.distances(log.values[own[~others]] * log.unit, site.offset) / log.unit)
     lift = listed[2] - (site.height - log.origin[2]) / log.unit
     std, excess = (max(length / log.unit, 1e-4) for length in (site.clear_std, site.excess_mean))
     channel = Channel(nlos_per="link", los_std=std, nlos_mean=excess, nlos_ratio=min(site.blocked_share, 0.9))
@@ -163,4 +161,4 @@ def _apply(site: Site, mend: Mend) -> Site:
 
 def _gains(before: Site, after: Site, fixes: Ints, progress: Pulse) -> Floats:
     progress()
-    return log_likelihoods(after, fixes) - log_likelihoods(before, fixes)
+    return after.log_likelihoods(fixes) - before.log_likelihoods(fixes)

@@ -65,6 +65,8 @@ def describe_solution(log: Log, solution: Solution) -> list[str]:
             f"Site: clear ranges are off by {site.offset:+.3g} m and spread by {site.clear_std:.3g} m; "
             f"{site.blocked_share:.0%} of links are blocked, which adds {site.excess_mean:.3g} m on average."
         )
+        if abs(site.stretch) >= 0.005:
+            notes[-1] += f" That offset is at {site.log.unit:.3g} m; it changes by {site.stretch:+.1%} of the distance."
     if solution.height_std is not None:
         notes.append(
             f"The tag's height was learned: {solution.height:.2f} ± {solution.height_std:.2f} m. --height sets it."

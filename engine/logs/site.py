@@ -8,10 +8,24 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Ints
 from engine.logs.scaled_log import ScaledLog
-from engine.logs.site_model import EXCESS, OFFSET, OWN, SHARE, SHARED, STD, TAG_HEIGHT, WILD_SHARE, tabulate
-from engine.posterior.cells import NO_PRIOR, integrate
+from engine.logs.site_model import (
+    EXCESS,
+    OFFSET,
+    OWN,
+    SCATTER,
+    SHARE,
+    SHARED,
+    STD,
+    STRETCH,
+    TAG_HEIGHT,
+    WILD_SHARE,
+    tabulate,
+)
+from engine.posterior.cells import NO_PRIOR, integrate, log_evidence
+
+RESOLUTION = 20  # enough to learn by
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,11 +36,17 @@ class Site:
     parameters: Floats  # see site_model
     covariance: Floats  # of the parameters
     whereabouts: Floats
+    variants: tuple[tuple[float, Floats], ...] = ()  # where the log says little: other parameters, with probabilities
 
     @property
     def offset(self) -> float:
         """How much too long a clear range is."""
         return float(self.parameters[OFFSET] * self.log.unit)
+
+    @property
+    def stretch(self) -> float:
+        """How much the offset grows with each further metre."""
+        return float(self.parameters[STRETCH])
 
     @property
     def clear_std(self) -> float:
@@ -83,13 +103,24 @@ class Site:
             "nlos_std": _in_range(math.hypot(self.excess_mean, self.clear_std)),
         }
 
+    def distances(self, ranges: Floats, offsets: Floats | float) -> Floats:
+        """What clear ranges stand for, once these offsets and the stretch are taken out."""
+        return (ranges - offsets + self.stretch * self.log.unit) / (1 + self.stretch)
+
+    def tabulate(self, links: slice | Ints) -> tuple[Floats, Floats, Floats]:
+        """These links' circles, tables and terms, in the scaled frame."""
+        log = self.log
+        values = log.values[links] - self.parameters[SCATTER] / log.unit * log.links.scatters[links]
+        return tabulate(log.anchors, log.links.anchor_index[links], values, log.variances[links], self.parameters)
+
     def posterior(self, fix: int, resolution: int) -> tuple[Floats, Floats, Floats]:
         """A solvable fix's circles, their terms, and its cells under a flat prior, in the scaled frame."""
-        log, own = self.log, self.log.links.of_fix(fix)
-        circles, tables, terms = tabulate(
-            log.anchors, log.links.anchor_index[own], log.values[own], log.variances[own], self.parameters
-        )
+        circles, tables, terms = self.tabulate(self.log.links.of_fix(fix))
         return circles, terms, integrate(circles, tables, NO_PRIOR, resolution)
+
+    def log_likelihoods(self, fixes: Ints) -> Floats:
+        """Each fix's log marginal likelihood under a flat prior."""
+        return np.array([log_evidence(self.posterior(fix, RESOLUTION)[2]) for fix in fixes.tolist()])
 
 
 def _in_range(length: float) -> float:

@@ -22,9 +22,11 @@ from engine.posterior.circles import (
 from engine.posterior.link_density import clear_and_blocked, wild_density
 
 # A site's parameters, in a ScaledLog's units: the SHARED ones, then each anchor's OWN additions to the first three.
-# Shares are logits and spreads are logarithms; a growth is the slope of either against the remoteness.
-OFFSET, SHARE, EXCESS, STD, WILD_SHARE, WILD_WIDTH, OFFSET_GROWTH, SHARE_GROWTH, EXCESS_GROWTH, TAG_HEIGHT = range(10)
-OWN, SHARED = 3, 10
+# Shares are logits and spreads are logarithms; a growth is the slope of either against the remoteness. STRETCH is the
+# offset's slope against the distance.
+OFFSET, SHARE, EXCESS, STD, WILD_SHARE, WILD_WIDTH, STRETCH, SHARE_GROWTH, EXCESS_GROWTH, TAG_HEIGHT = range(10)
+SCATTER = 10  # and this, against the link's scatter. It is applied and scored outside the kernels
+OWN, SHARED = 3, 11
 # Each knot's terms: the log-likelihood's derivatives by the first six parameters, then these.
 _REMOTENESS, SUSPECT = 6, 7  # SUSPECT is the probability of being blocked or wild
 
@@ -37,19 +39,19 @@ def tabulate(
     circles, tables = np.empty((len(index), CIRCLE_COLUMNS)), np.empty((len(index), len(KNOTS)))
     terms = np.empty((len(index), len(KNOTS), SUSPECT + 1))
     wild_share, wild_width = 1 / (1 + math.exp(-parameters[WILD_SHARE])), math.exp(parameters[WILD_WIDTH])
-    lasting = math.exp(2 * parameters[STD])
+    lasting, stretch = math.exp(2 * parameters[STD]), parameters[STRETCH]
     for i in range(len(index)):
         a, own = index[i], SHARED + OWN * index[i]
         value, variance = values[i] - parameters[OFFSET] - parameters[own + OFFSET], lasting + variances[i]
         width, height = math.sqrt(variance), anchors[a, 2] - parameters[TAG_HEIGHT]
-        radius = value - parameters[OFFSET_GROWTH] * _remoteness(value - parameters[OFFSET_GROWTH] * _remoteness(value))
+        radius = (value + stretch) / (1 + stretch)
         first = place_circle(circles, i, anchors[a, 0], anchors[a, 1], height, radius, width)
         for knot in range(first):
             tables[i, knot] = -1e300
         for knot in range(first, len(KNOTS)):
             distance = circles[i, RADIUS] + width * KNOTS[knot]
             far = _remoteness(distance)
-            error = value - distance - parameters[OFFSET_GROWTH] * far
+            error = value - distance - stretch * (distance - 1)
             share = 1 / (1 + math.exp(-parameters[SHARE] - parameters[own + SHARE] - parameters[SHARE_GROWTH] * far))
             excess = math.exp(parameters[EXCESS] + parameters[own + EXCESS] + parameters[EXCESS_GROWTH] * far)
             clear, late = clear_and_blocked(error, width, excess)
@@ -105,7 +107,7 @@ def link_scores(circles: Floats, terms: Floats, cells: Floats) -> Floats:
             pulls[i] = low * terms[i, knot, OFFSET] + high * terms[i, knot + 1, OFFSET]
             dx, dy = dx / distance, dy / distance
             rays[i, 0], rays[i, 1], rays[i, 2] = dx, dy, dz / distance
-            rays[i, 3] = (far_low + far_high) / weight
+            rays[i, 3] = distance - 1
             xx, xy, yy = xx + dx * dx, xy + dx * dy, yy + dy * dy
             pull_x, pull_y = pull_x + pulls[i] * dx, pull_y + pulls[i] * dy
         determinant = xx * yy - xy * xy
@@ -113,7 +115,7 @@ def link_scores(circles: Floats, terms: Floats, cells: Floats) -> Floats:
         for i in range(count):
             pull = pulls[i] - rays[i, 0] * move_x - rays[i, 1] * move_y
             scores[i, OFFSET] += pull
-            scores[i, OFFSET_GROWTH] += pull * rays[i, 3]
+            scores[i, STRETCH] += pull * rays[i, 3]
             scores[i, TAG_HEIGHT] -= pull * rays[i, 2]
     return scores
 
@@ -147,11 +149,13 @@ def link_effects(circles: Floats, terms: Floats, cells: Floats, mode: Floats) ->
         total = 0.0
         for k in range(lowest, highest + 1):
             total += on_knots[k, 0] * terms[i, k, SUSPECT]
+            beyond = circles[i, RADIUS] + circles[i, WIDTH] * KNOTS[k] - 1
             for parameter in range(OWN):
+                reach = beyond if parameter == OFFSET else terms[i, k, _REMOTENESS]
                 for axis in range(2):
                     move = factor * on_knots[k, 1 + axis] * terms[i, k, parameter]
                     moves[parameter, axis] += move
-                    moves[OFFSET_GROWTH + parameter, axis] += move * terms[i, k, _REMOTENESS]
+                    moves[STRETCH + parameter, axis] += move * reach
                     moves[SHARED + OWN * i + parameter, axis] += move
         suspect[i] = min(total, 1.0)
     return suspect, moves

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -5,7 +7,7 @@ from engine import InputError
 from engine.logs.site_model import OFFSET, SHARED, TAG_HEIGHT, tabulate
 from engine.logs.solving import locate_log
 from engine.posterior.circles import KNOTS, RADIUS, WIDTH
-from tests.engine.logs.simulated import HALL, ROOM, simulate_log
+from tests.engine.logs.simulated import HALL, ROOM, log_of, simulate_log
 
 SITES = {
     "hall": {"std": 0.08, "share": 0.2, "excess": 0.8, "offset": 0.0},
@@ -32,6 +34,40 @@ def test_each_anchors_offset_is_found_among_heavy_tails():
     offsets = np.random.default_rng(1).normal(0.2, 0.3, 8)
     log, _ = simulate_log(offset=offsets, freedom=3, wild=0.03)
     assert locate_log(log).site.anchor_offsets == pytest.approx(offsets, abs=0.07)
+
+
+@pytest.mark.parametrize("stretch", [-0.02, 0.03, 0.2])
+def test_ranges_that_are_off_by_a_share_of_their_length(stretch):
+    log, truth = simulate_log(std=0.05, share=0.1)
+    log = replace(log, values=log.values * (1 + stretch))
+    solution = locate_log(log)
+    assert solution.site.stretch == pytest.approx(stretch, rel=0.1)
+    assert np.mean(solution.levels_at(truth) <= 0.9) > 0.85
+    for each in (solution, locate_log(log.select(log.fix_index < 40), "mm")):
+        assert np.nanmedian(np.hypot(*(each.positions - truth).T)) < 0.1
+
+
+def test_links_whose_repeats_scatter_more_are_found_to_read_longer():
+    rng = np.random.default_rng(0)
+    truth = rng.uniform((0, 0), (40, 24), (100, 2))
+    echoes = rng.uniform(0.1, 1.0, (100, 8, 1)) * rng.exponential(size=(100, 8, 30))
+    solution = locate_log(log_of(HALL, np.linalg.norm(truth[:, None] - HALL, axis=2)[..., None] + echoes))
+    assert np.median(np.hypot(*(solution.positions - truth).T)) < 0.06  # 0.13 if the scatter is not used
+
+
+@pytest.mark.parametrize(("fixes", "logs"), [(1, 50), (5, 10)])
+def test_short_logs_that_err_by_a_tenth_get_large_enough_regions(fixes, logs):
+    cases = [simulate_log(2 * ROOM, fixes, std=1.0, share=0, seed=seed) for seed in range(logs)]
+    assert np.mean([locate_log(log).levels_at(truth) <= 0.9 for log, truth in cases]) >= 0.78
+
+
+def test_a_tag_at_rest_does_not_average_its_links_errors_away():
+    held = []
+    for seed in range(8):
+        lasting = np.random.default_rng(seed).normal(0, 0.1, 4)
+        log, truth = simulate_log(ROOM, truth=np.tile([2.0, 3.0], (30, 1)), std=0.02, share=0, offset=lasting)
+        held.append(locate_log(log).levels_at(truth) <= 0.9)
+    assert np.mean(held) >= 0.8
 
 
 def test_an_offset_that_the_geometry_cannot_tell_widens_the_regions():
