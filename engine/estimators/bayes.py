@@ -5,7 +5,7 @@ import numpy as np
 from engine.assumptions import Assumptions, Options
 from engine.estimate import Estimate
 from engine.posterior.link import link_posterior
-from engine.posterior.range_model import improper_posterior, pose
+from engine.posterior.range_model import improper_posterior, pose, with_silent_anchors
 from engine.posterior.range_posterior import range_posterior
 from engine.ranges import Ranges
 
@@ -13,4 +13,7 @@ from engine.ranges import Ranges
 def bayes(ranges: Ranges, assumptions: Assumptions, options: Options, rng: np.random.Generator) -> Estimate:
     if assumptions.channel.nlos_per == "link":
         return link_posterior(ranges, assumptions)
-    return improper_posterior(ranges, assumptions) or range_posterior(pose(ranges, assumptions), rng)
+    if refusal := improper_posterior(ranges, assumptions):
+        return refusal
+    estimate = range_posterior(pose(ranges, assumptions), rng)
+    return with_silent_anchors(estimate, ranges, assumptions.channel.nlos_ratio)

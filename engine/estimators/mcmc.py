@@ -1,13 +1,15 @@
 """The exact posterior, by sampling: the limit for any estimator with these priors."""
 
+from functools import partial
+
 import numpy as np
 
 from engine.assumptions import Assumptions, Options
 from engine.estimate import Estimate
 from engine.posterior.mcmc_draws import stream_from
 from engine.posterior.mcmc_link import run_link_chain
-from engine.posterior.mcmc_summary import summarise_samples
-from engine.posterior.range_model import Problem, improper_posterior, pose
+from engine.posterior.mcmc_summary import Draws, summarise_chain
+from engine.posterior.range_model import Problem, improper_posterior, pose, with_silent_anchors
 from engine.posterior.range_posterior import sample_range_posterior
 from engine.ranges import Ranges
 
@@ -21,18 +23,13 @@ def mcmc(
         return refusal
     problem = pose(ranges, assumptions)
     if assumptions.channel.nlos_per == "range":
-        return sample_range_posterior(problem, samples, rng)
-    return _sample_link_posterior(problem, samples, assumptions.channel.nlos_ratio, rng)
+        estimate = sample_range_posterior(problem, samples, rng)
+    else:
+        estimate = summarise_chain(problem, partial(_draw_per_link, problem, rng), samples)
+    return with_silent_anchors(estimate, ranges, assumptions.channel.nlos_ratio)
 
 
-def _sample_link_posterior(problem: Problem, count: int, ratio: float, rng: np.random.Generator) -> Estimate:
-    heard = np.diff(problem.starts) > 0
-    problem = problem._replace(links=problem.links[heard], starts=np.unique(problem.starts))
+def _draw_per_link(problem: Problem, rng: np.random.Generator, count: int) -> Draws:
     samples, weights, blocked = np.empty((count, 2)), np.empty(count), np.zeros(len(problem.links))
     run_link_chain(problem, stream_from(rng), samples, weights, blocked)
-    estimate = summarise_samples(problem, samples, weights)
-    if not estimate.solved:
-        return estimate
-    link_nlos = np.full(len(heard), ratio, dtype=float)
-    link_nlos[heard] = blocked / weights.sum()
-    return estimate._replace(link_nlos=link_nlos)
+    return Draws(samples, weights, {"link_nlos": blocked / weights.sum()})

@@ -23,12 +23,13 @@ def uniform(stream: Stream) -> float:
 
 @kernel
 def normal(stream: Stream) -> float:
-    """By the polar method."""
-    x, square = 0.0, 1.0
-    while square >= 1:
-        x, y = 2 * uniform(stream) - 1, 2 * uniform(stream) - 1
-        square = x * x + y * y
-    return x * math.sqrt(-2 * math.log(square) / square)
+    """By Leva's ratio of uniforms, whose two ellipses spare nearly every logarithm."""
+    while True:
+        u, v = uniform(stream), 1.7156 * (uniform(stream) - 0.5)
+        x, y = u - 0.449871, abs(v) + 0.386595
+        size = x * x + y * (0.196 * y - 0.25472 * x)
+        if size < 0.27597 or (size < 0.27846 and v * v < -4 * u * u * math.log(u)):
+            return v / u
 
 
 @kernel

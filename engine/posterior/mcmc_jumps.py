@@ -5,11 +5,23 @@ import math
 import numpy as np
 
 from engine.arrays import Floats, kernel
+from engine.fast_math import decay
 from engine.posterior.mcmc_draws import Stream, normal, pick, uniform
 from engine.posterior.mcmc_moves import crossing, log_crossing_density, nominal_distance, pick_two
 from engine.posterior.range_laplace import MAX_MODES, Modes, squared_distance
-from engine.posterior.range_model import CORE, MEAN, PRECISION, Pair, Problem, copy, decay, distance_moments
+from engine.posterior.range_model import (
+    CORE,
+    MEAN,
+    PRECISION,
+    Pair,
+    Problem,
+    copy,
+    distance_moments,
+    log_position_prior,
+)
 from engine.posterior.range_newton import colour
+
+LARGEST_FALL = 8.0  # nats of prior. Longer jumps seldom repay their cost; refusing them both ways keeps the chain exact
 
 
 @kernel
@@ -43,10 +55,8 @@ def propose_mode(stream: Stream, modes: Modes, shares: Floats, state: Floats, pr
 
 @kernel
 def _draw_distance(stream: Stream, problem: Problem, state: Floats, i: int) -> float:
-    """One of link i's ranges, less an error of either class. NaN if it has none."""
+    """One of link i's ranges, less an error of either class."""
     first, last, c = problem.starts[i], problem.starts[i + 1], pick(stream, 2)
-    if last == first:
-        return math.nan
     error = state[MEAN + c] + normal(stream) * math.exp(-0.5 * state[PRECISION + c])
     return problem.values[first + pick(stream, last - first)] - error
 
@@ -59,7 +69,7 @@ def _distance_density(problem: Problem, state: Floats, roots: Pair, i: int, dist
         clear = roots[0] * (problem.values[n] - distance - state[MEAN])
         blocked = roots[1] * (problem.values[n] - distance - state[MEAN + 1])
         total += roots[0] * decay(0.5 * clear * clear) + roots[1] * decay(0.5 * blocked * blocked)
-    return total / max(last - first, 1)
+    return total / (last - first)
 
 
 @kernel
@@ -95,6 +105,7 @@ def propose_crossing(stream: Stream, problem: Problem, state: Floats, proposal: 
     first, second = _draw_distance(stream, problem, state, i), _draw_distance(stream, problem, state, j)
     copy(state, proposal)
     proposal[0], proposal[1] = crossing(problem.links, i, first, j, second)
-    if math.isnan(proposal[0]):
+    fall = log_position_prior(problem, state[0], state[1]) - log_position_prior(problem, proposal[0], proposal[1])
+    if not abs(fall) < LARGEST_FALL:  # or there is no crossing
         return -np.inf
     return _log_crossing(problem, state, rings) - _log_crossing(problem, proposal, rings)

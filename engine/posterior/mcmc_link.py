@@ -103,7 +103,7 @@ def _draw_links(
 
 @kernel
 def run_link_chain(problem: Problem, stream: Stream, samples: Floats, weights: Floats, link_nlos: Floats) -> None:
-    """Every link must have ranges. Fills the samples and their weights, and adds weighted chances to `link_nlos`."""
+    """Fills the samples and their weights, and adds weighted chances to `link_nlos`."""
     links, (means, scatter, freedom) = problem.links, link_means(problem)
     # The repeats' scatter about their mean tells of the clear spread alone.
     shape, rate = 0.5 * (problem.strengths[0] + freedom), 0.5 * (problem.strengths[0] * problem.variances[0] + scatter)

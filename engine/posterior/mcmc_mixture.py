@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from engine.arrays import Floats, kernel
+from engine.posterior.modes import weighted_moments
 
 FREEDOM = 8.0
 EM_STEPS = 12
@@ -28,6 +29,11 @@ def component_densities(mixture: Floats, points: Floats) -> Floats:
     return densities
 
 
+def mixture_log_density(mixture: Floats, points: Floats) -> Floats:
+    """At points (P, 2)."""
+    return np.log(component_densities(mixture, np.ascontiguousarray(points.T)).sum(axis=0) + 1e-300)
+
+
 @kernel
 def _first_guess(points: Floats, count: int) -> Floats:
     """(count, P) ones and zeros: the cluster of the largest extent is cut across its length until there are enough."""
@@ -37,7 +43,7 @@ def _first_guess(points: Floats, count: int) -> Floats:
     for new in range(1, count):
         largest, chosen, cut = -1.0, 0, (0.0, 0.0, 1.0, 0.0)
         for c in range(new):
-            size, x, y, xx, xy, yy = _moments(points, members[c])
+            size, x, y, xx, xy, yy = weighted_moments(points, members[c])
             if size * math.sqrt(xx + yy) > largest:
                 angle = 0.5 * math.atan2(2 * xy, xx - yy)
                 largest, chosen, cut = size * math.sqrt(xx + yy), c, (x, y, math.cos(angle), math.sin(angle))
@@ -46,19 +52,6 @@ def _first_guess(points: Floats, count: int) -> Floats:
             members[new, p] = members[chosen, p] if is_beyond else 0.0
             members[chosen, p] -= members[new, p]
     return members
-
-
-@kernel
-def _moments(points: Floats, weights: Floats) -> tuple[float, float, float, float, float, float]:
-    """The total weight, the mean and the covariance."""
-    total, x, y, xx, xy, yy = 1e-100, 0.0, 0.0, 0.0, 0.0, 0.0
-    for p in range(len(weights)):
-        total, x, y = total + weights[p], x + weights[p] * points[0, p], y + weights[p] * points[1, p]
-    x, y = x / total, y / total
-    for p in range(len(weights)):
-        dx, dy = points[0, p] - x, points[1, p] - y
-        xx, xy, yy = xx + weights[p] * dx * dx, xy + weights[p] * dx * dy, yy + weights[p] * dy * dy
-    return total, x, y, xx / total, xy / total, yy / total
 
 
 @kernel
@@ -80,7 +73,7 @@ def fit_mixture(points: Floats, weights: Floats, count: int, finest: float) -> F
                 share, dx, dy = weights[p] * members[c, p] / pulls[0, p], points[0, p] - x, points[1, p] - y
                 distance = (yy * dx * dx - 2 * xy * dx * dy + xx * dy * dy) * inverse if iteration else 2.0
                 size, pulls[1, p] = size + share, share * (FREEDOM + 2) / (FREEDOM + distance)
-            _, x, y, xx, xy, yy = _moments(points, pulls[1])
+            _, x, y, xx, xy, yy = weighted_moments(points, pulls[1])
             floor = (finest * finest + 0.1 * (xx + yy) / (size + 1)) / (size + 1) + 1e-12 * (xx + yy)
             mixture[c, 0], mixture[c, 1], mixture[c, 2] = size / len(weights), x, y
             mixture[c, 3], mixture[c, 4], mixture[c, 5] = xx + floor, xy, yy + floor

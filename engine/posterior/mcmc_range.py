@@ -33,8 +33,7 @@ from engine.posterior.range_model import (
 from engine.posterior.range_newton import channel_sums
 
 BURN_IN = 40
-POSITION_STEPS = 4
-CROSSINGS = 2
+POSITION_STEPS = 8  # each is a thirtieth of a sweep
 # Columns of the table of what each link's ranges, given their labels, say about its distance.
 DISTANCE, INFORMATION, BLOCKED_PART = range(3)
 
@@ -108,7 +107,7 @@ def _tabulate(problem: Problem, state: Floats, sums: Floats, table: Floats) -> t
     for i in range(len(table)):
         mean, variance = distance_moments(problem.links, i, state[0], state[1])
         w1, w2, s1, s2 = p1 * sums[i, 0, 0], p2 * sums[i, 1, 0], p1 * sums[i, 0, 1], p2 * sums[i, 1, 1]
-        inverse = 1 / (w1 + w2) if w1 + w2 > 0 else 0.0
+        inverse = 1 / (w1 + w2)
         table[i, DISTANCE] = mean + math.sqrt(variance) * state[CORE + i] + (s1 + s2) * inverse
         table[i, INFORMATION], table[i, BLOCKED_PART] = w1 + w2, w2 * inverse
         contrast, pull = w1 * w2 * inverse, (s1 * w2 - s2 * w1) * inverse  # a link with both classes shows μ₂ − μ₁
@@ -160,7 +159,7 @@ def run_range_chain(
     history = np.empty((BURN_IN + len(samples), 2))
     scale = 1 / math.sqrt(modes.factors[best, 0, 0] * modes.factors[best, 1, 1])
     slips = min(len(problem.links), 20) if has_loose_anchor(problem) else 0
-    crossings, rings = CROSSINGS if has_few_clear(problem) else 0, np.empty(len(problem.links))
+    crossings, rings = int(has_few_clear(problem)), np.empty(len(problem.links))
     copy(modes.centres[best], state)
     for sweep in range(len(history)):
         height = log_density(problem, state, work)
@@ -181,8 +180,7 @@ def run_range_chain(
         if sweep >= BURN_IN:
             kept, weight = sweep - BURN_IN, 1.0
             for i in range(len(problem.links)):
-                if problem.starts[i + 1] > problem.starts[i]:
-                    weight *= exact_weight(stream, problem.links, i, state[0], state[1], state[CORE + i])
+                weight *= exact_weight(stream, problem.links, i, state[0], state[1], state[CORE + i])
             samples[kept, 0], samples[kept, 1], weights[kept] = state[0], state[1], weight
             add_draw(averages, state, work, weight)
 

@@ -1,6 +1,7 @@
-"""From an integrated posterior to one place, or two."""
+"""From a posterior to one place, or two."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,46 +15,68 @@ _ONE_HUMP = 0.15  # a density with a valley falls further short of a Gaussian's 
 _SLIGHT = 2e-4  # cells that hold less belong to no mode
 
 
-def summarise(cells: Floats) -> tuple[Floats, Floats, Floats | None, Floats]:
-    """The position, the second moments about it, a second place that holds 20% if any, and the main mode's weights.
+class Places(NamedTuple):
+    position: Floats  # the posterior mean or, if that lies between modes, the mean of the heaviest
+    covariance: Floats  # second moments about the position, every mode included
+    second: Floats | None  # a second mode's mean, if it holds 20%
+    main_weights: Floats  # the heaviest mode's, summing to 1
 
-    The position is the posterior mean or, if that lies between modes, the mean of the heaviest.
-    """
+
+def summarise(cells: Floats) -> Places:
     mean, covariance, gap = moments(cells, cells[WEIGHT])
     if gap < _ONE_HUMP:
-        return mean, covariance, None, cells[WEIGHT]
-    modes = _label_modes(cells)
-    shares = np.bincount(modes, cells[WEIGHT], minlength=3)
+        return Places(mean, covariance, None, cells[WEIGHT])
+    return choose_places(cells, cells[WEIGHT], _label_modes(cells))
+
+
+def choose_places(points: Floats, weights: Floats, modes: Ints) -> Places:
+    """From points whose first two rows are x and y, and each one's mode, numbered from 1, or 0 for none."""
+    mean, covariance = _mean_and_covariance(points, weights)
+    shares = np.bincount(modes, weights, minlength=3)
     shares[0] = 0
     other, main = shares.argsort()[-2:].tolist()
-    weights = cells[WEIGHT] * (modes == main) / shares[main]
+    main_weights = weights * (modes == main) / shares[main]
     if not shares[other]:
-        return mean, covariance, None, weights
+        return Places(mean, covariance, None, main_weights)
 
-    centre, spread, _ = moments(cells, weights)
+    centre, spread = _mean_and_covariance(points, main_weights)
     second = None
     if shares[other] >= AMBIGUOUS_SHARE:
-        second = moments(cells, cells[WEIGHT] * (modes == other) / shares[other])[0]
+        second, _ = _mean_and_covariance(points, weights * (modes == other))
     elif Ellipse(centre, spread).contains(mean, 0.9):
-        return mean, covariance, None, weights
-    return centre, covariance + np.outer(centre - mean, centre - mean), second, weights
+        return Places(mean, covariance, None, main_weights)
+    return Places(centre, covariance + np.outer(centre - mean, centre - mean), second, main_weights)
+
+
+@kernel
+def weighted_moments(points: Floats, weights: Floats) -> tuple[float, float, float, float, float, float]:
+    """The total weight, the mean, and the covariance's xx, xy and yy."""
+    total, x, y, xx, xy, yy = 1e-100, 0.0, 0.0, 0.0, 0.0, 0.0
+    for p in range(len(weights)):
+        total, x, y = total + weights[p], x + weights[p] * points[X, p], y + weights[p] * points[Y, p]
+    x, y = x / total, y / total
+    for p in range(len(weights)):
+        dx, dy = points[X, p] - x, points[Y, p] - y
+        xx, xy, yy = xx + weights[p] * dx * dx, xy + weights[p] * dx * dy, yy + weights[p] * dy * dy
+    return total, x, y, xx / total, xy / total, yy / total
+
+
+@kernel
+def _mean_and_covariance(points: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    mean, covariance = np.empty(2), np.empty((2, 2))
+    _, mean[0], mean[1], xx, xy, yy = weighted_moments(points, weights)
+    covariance[0, 0], covariance[0, 1], covariance[1, 0], covariance[1, 1] = xx, xy, xy, yy
+    return mean, covariance
 
 
 @kernel
 def moments(cells: Floats, weights: Floats) -> tuple[Floats, Floats, float]:
     """The mean, the covariance, and the nats by which the entropy falls short of a Gaussian's."""
-    x = y = xx = xy = yy = entropy = 0.0
+    (mean, covariance), entropy = _mean_and_covariance(cells, weights), 0.0
     for c in range(len(weights)):
-        x += weights[c] * cells[X, c]
-        y += weights[c] * cells[Y, c]
-    for c in range(len(weights)):
-        dx, dy = cells[X, c] - x, cells[Y, c] - y
-        xx, xy, yy = xx + weights[c] * dx * dx, xy + weights[c] * dx * dy, yy + weights[c] * dy * dy
         entropy -= weights[c] * math.log(weights[c] / cells[AREA, c] + 1e-300)
-    mean, covariance = np.empty(2), np.empty((2, 2))
-    mean[0], mean[1] = x, y
-    covariance[0, 0], covariance[0, 1], covariance[1, 0], covariance[1, 1] = xx, xy, xy, yy
-    return mean, covariance, 1 + math.log(2 * math.pi * math.sqrt(xx * yy - xy * xy)) - entropy
+    determinant = covariance[0, 0] * covariance[1, 1] - covariance[0, 1] * covariance[0, 1]
+    return mean, covariance, 1 + math.log(2 * math.pi * math.sqrt(determinant)) - entropy
 
 
 @kernel

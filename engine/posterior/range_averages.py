@@ -65,4 +65,4 @@ def finish(problem: Problem, averages: Averages, total_weight: float) -> None:
         for n in range(first, last):
             range_nlos[n] = min(range_nlos[n] / total_weight, 1.0)
             total += range_nlos[n]
-        link_nlos[i] = min(total / (last - first), 1.0) if last > first else ratio
+        link_nlos[i] = min(total / (last - first), 1.0)

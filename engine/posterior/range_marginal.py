@@ -20,6 +20,7 @@ from engine.posterior.range_search import is_clear
 OBSERVED = 0.75
 SLIGHT_SHARE = 0.003  # lighter modes do not alter an ellipse
 MAX_DIVERGENCE = 0.1  # nats, of the modes' Gaussians from their marginals, and from the one ellipse
+CLOSE_ENOUGH = 0.15  # nats left to gain, which Newton's step predicts well; the area is then right to about 1%
 
 
 def _cubature(spokes: int = 5) -> Floats:
@@ -47,7 +48,7 @@ def _log_marginal(problem: Problem, state: Floats, work: Floats, sums: Floats, c
             break
         for j in range(len(state)):
             state[j] += change[j]
-        if gain < 0.03:
+        if gain < CLOSE_ENOUGH:
             return height + gain - log_root_determinant(matrix)
     return np.nan
 

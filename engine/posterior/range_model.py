@@ -13,6 +13,7 @@ import numpy as np
 from engine.arrays import Floats, Ints, kernel
 from engine.assumptions import Assumptions
 from engine.estimate import Estimate
+from engine.fast_math import decay
 from engine.ranges import Ranges
 
 MEAN, PRECISION, ODDS, CORE = 2, 4, 6, 7  # places in a state
@@ -23,7 +24,7 @@ Pair = tuple[float, float]
 
 
 class Problem(NamedTuple):
-    """One fix and its priors, as kernels take them. Pairs are (clear, blocked)."""
+    """One fix and its priors, as kernels take them. Only anchors with ranges are links. Pairs are (clear, blocked)."""
 
     links: Floats  # (M, 6)
     starts: Ints  # (M + 1,)
@@ -50,7 +51,7 @@ def improper_posterior(ranges: Ranges, assumptions: Assumptions) -> Estimate | N
 def pose(ranges: Ranges, assumptions: Assumptions) -> Problem:
     channel, prior = assumptions.channel, assumptions.prior
     if prior is None:
-        (x, y), precision = ranges.anchors.mean(axis=0).tolist(), (0.0, 0.0, 0.0)
+        (x, y), precision = ranges.anchors[ranges.counts > 0].mean(axis=0).tolist(), (0.0, 0.0, 0.0)
     else:
         (x, y), ((xx, xy), (_, yy)) = prior.mean.tolist(), prior.covariance.tolist()
         determinant = xx * yy - xy * xy
@@ -58,8 +59,7 @@ def pose(ranges: Ranges, assumptions: Assumptions) -> Problem:
     can_block = channel.nlos_ratio > 0
     clear, blocked = channel.label_counts if can_block else (1e15, 1e3)  # pins an unused α₂ next to zero
     return Problem(
-        _links(ranges.anchors, ranges.heights, ranges.covariances),
-        ranges.starts,
+        *_heard_links(ranges.anchors, ranges.heights, ranges.covariances, ranges.starts),
         ranges.values,
         (float(x), float(y)),
         precision,
@@ -73,12 +73,28 @@ def pose(ranges: Ranges, assumptions: Assumptions) -> Problem:
 
 
 @kernel
-def _links(anchors: Floats, heights: Floats, covariances: Floats) -> Floats:
-    links = np.empty((len(anchors), 6))
-    for i in range(len(anchors)):
-        links[i, X], links[i, Y], links[i, HEIGHT_SQUARED] = anchors[i, 0], anchors[i, 1], heights[i] * heights[i]
-        links[i, XX], links[i, XY], links[i, YY] = covariances[i, 0, 0], covariances[i, 0, 1], covariances[i, 1, 1]
-    return links
+def _heard_links(anchors: Floats, heights: Floats, covariances: Floats, starts: Ints) -> tuple[Floats, Ints]:
+    links, ends, i = np.empty((len(anchors), 6)), np.empty(len(starts), np.int64), 0
+    ends[0] = 0
+    for a in range(len(anchors)):
+        links[i, X], links[i, Y], links[i, HEIGHT_SQUARED] = anchors[a, 0], anchors[a, 1], heights[a] * heights[a]
+        links[i, XX], links[i, XY], links[i, YY] = covariances[a, 0, 0], covariances[a, 0, 1], covariances[a, 1, 1]
+        ends[i + 1] = starts[a + 1]
+        i += starts[a + 1] > starts[a]
+    return links[:i], ends[: i + 1]
+
+
+def with_silent_anchors(estimate: Estimate, ranges: Ranges, ratio: float) -> Estimate:
+    """An estimate of the links, told of every anchor. One without ranges stays put, and is blocked as any is."""
+    if estimate.link_nlos is None or len(estimate.link_nlos) == len(ranges.anchors):
+        return estimate
+    heard, link_nlos = ranges.counts > 0, np.full(len(ranges.anchors), float(ratio))
+    link_nlos[heard] = estimate.link_nlos
+    if estimate.anchors is None:
+        return estimate._replace(link_nlos=link_nlos)
+    anchors = ranges.anchors.copy()
+    anchors[heard] = estimate.anchors
+    return estimate._replace(link_nlos=link_nlos, anchors=anchors)
 
 
 @kernel
@@ -119,10 +135,10 @@ def link_means(problem: Problem) -> tuple[Floats, float, float]:
         first, last, total = problem.starts[i], problem.starts[i + 1], 0.0
         for n in range(first, last):
             total += problem.values[n]
-        means[i] = total / max(last - first, 1)
+        means[i] = total / (last - first)
         for n in range(first, last):
             scatter += (problem.values[n] - means[i]) * (problem.values[n] - means[i])
-        freedom += max(last - first - 1, 0)
+        freedom += last - first - 1
     return means, scatter, freedom
 
 
@@ -131,16 +147,6 @@ def log_position_prior(problem: Problem, x: float, y: float) -> float:
     dx, dy = x - problem.prior_mean[0], y - problem.prior_mean[1]
     xx, xy, yy = problem.prior_precision
     return -0.5 * (xx * dx * dx + 2 * xy * dx * dy + yy * dy * dy)
-
-
-@kernel
-def decay(t: float) -> float:
-    """exp(−t) for t ≥ 0, to 1e-11. Unlike the library's, it vectorises."""
-    s = (t if t < 40.0 else 40.0) * (-1 / 64)
-    power = 1 + s * (1 + s * (1 / 2 + s * (1 / 6 + s * (1 / 24 + s * (1 / 120 + s * (1 / 720 + s * (1 / 5040)))))))
-    for _ in range(6):
-        power *= power
-    return power if t < 40.0 else 0.0
 
 
 @kernel

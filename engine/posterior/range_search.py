@@ -79,9 +79,9 @@ def _rough_fits(problem: Problem) -> Floats:
     links = problem.links
     means, scatter, freedom = link_means(problem)
     spread = _range_variance(problem, scatter, freedom)
-    nearest = -1
+    nearest = 0
     for i in range(len(links)):
-        if problem.starts[i + 1] > problem.starts[i] and (nearest < 0 or means[i] < means[nearest]):
+        if means[i] < means[nearest]:
             nearest = i
     xx, xy, yy = problem.prior_precision
     radius, _ = distance_moments(links, nearest, problem.prior_mean[0], problem.prior_mean[1])
@@ -141,8 +141,7 @@ def _plain_starts(problem: Problem, fits: Floats) -> Floats:
 def is_clear(problem: Problem, x: float, y: float, squared_error: float) -> bool:
     nearest = np.inf
     for i in range(len(problem.links)):
-        if problem.starts[i + 1] > problem.starts[i]:
-            nearest = min(nearest, distance_moments(problem.links, i, x, y)[0])
+        nearest = min(nearest, distance_moments(problem.links, i, x, y)[0])
     return nearest * nearest > CLEARANCE * CLEARANCE * squared_error
 
 
@@ -159,7 +158,7 @@ def survey(problem: Problem) -> tuple[Floats, Floats, bool, bool]:
 
 
 @kernel
-def random_starts(stream: Stream, problem: Problem, fits: Floats, modes: Modes, count: int) -> Floats:
+def random_starts(stream: Stream, problem: Problem, fits: Floats, modes: Modes, count: np.int64) -> Floats:
     """Places about the rough fits, with one range taken as typical of each class; and the modes' mirror images."""
     states, excesses = np.empty((count, CORE + len(problem.links))), np.empty(len(problem.values))
     for start in range(count):

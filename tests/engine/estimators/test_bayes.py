@@ -64,6 +64,17 @@ def test_two_places_that_fit_are_both_reported_and_never_averaged(method, nlos_p
     assert not estimate.region.contains([10, 0], 0.99)
 
 
+def test_anchors_without_ranges_change_nothing_however_unsure_they_are():
+    ranges, _ = simulate(PAPER)
+    links = [[], *ranges.values.reshape(-1, PAPER.k), *[[]] * 9]
+    crowded = Ranges.of([[7, 7], *ranges.anchors, *[[9, 9]] * 9], links, u=[1e4] + [PAPER.u] * 5 + [1e4] * 9)
+    alone, estimate = locate(ranges, PAPER.assumptions), locate(crowded, PAPER.assumptions)
+    assert isinstance(estimate.region, Ellipse)
+    assert_allclose(estimate.position, alone.position)
+    assert_allclose(estimate.anchors, [[7, 7], *alone.anchors, *[[9, 9]] * 9])
+    assert_allclose(estimate.link_nlos, [0.4, *alone.link_nlos, *[0.4] * 9])
+
+
 def test_it_needs_three_anchors_or_a_prior():
     ranges = Ranges.of([[0, 0], [50, 0], [0, 50]], [[30], [40], []])
     assert locate(ranges, Assumptions()).status == "too-few-anchors"

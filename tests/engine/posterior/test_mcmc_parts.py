@@ -5,7 +5,7 @@ from scipy import stats
 from engine import Scenario, simulate
 from engine.posterior.mcmc_anchors import exact_weight
 from engine.posterior.mcmc_draws import log_gamma_draw, normal, stream_from
-from engine.posterior.mcmc_summary import summarise_samples
+from engine.posterior.mcmc_summary import Draws, summarise_chain
 from engine.posterior.range_model import distance_moments, pose
 
 SCENE = Scenario.load("vbl-paper").replace(u=0, los_std=0.1)
@@ -40,7 +40,7 @@ def test_weights_turn_a_gaussian_distance_into_rices(distance, offset, rng):
 
 
 def summarise(samples):
-    return summarise_samples(PROBLEM, samples, np.ones(len(samples)))
+    return summarise_chain(PROBLEM, lambda count: Draws(samples, np.ones(len(samples)), {}), len(samples))
 
 
 def test_a_gaussian_clouds_region_has_the_ellipses_area_and_its_outline_encloses_that(rng):
@@ -65,3 +65,25 @@ def test_a_second_island_never_draws_the_position_off_the_first(share, status, r
     assert estimate.status == status
     assert np.linalg.norm(estimate.position) < 0.2
     assert len(estimate.region.outline(0.97)) == 2
+
+
+def summarise_fresh(draw):
+    """From as many samples as are asked for, 500 at first."""
+    return summarise_chain(PROBLEM, lambda count: Draws(draw(count), np.ones(count), {}), 500)
+
+
+@pytest.mark.parametrize(("valley", "status"), [(1.3, "ok"), (2.7, "ambiguous")])
+def test_a_valley_near_the_threshold_is_judged_the_same_every_time(valley, status, rng):
+    half_gap = (2 * (valley + np.log(2))) ** 0.5
+
+    def two_humps_on_an_arc(count):
+        angles, radii = 0.3 * rng.normal(rng.choice([-half_gap, half_gap], count)), rng.normal(100, 4, count)
+        return np.column_stack([radii * np.cos(angles), radii * np.sin(angles)])
+
+    assert [summarise_fresh(two_humps_on_an_arc).status for _ in range(30)] == [status] * 30
+
+
+@pytest.mark.parametrize("gap", [0, 100])
+def test_one_plain_hump_or_two_need_no_longer_chain(gap, rng):
+    estimate = summarise_fresh(lambda count: rng.normal(0, 1, (count, 2)) + (rng.random((count, 1)) < 0.35) * gap)
+    assert len(estimate.samples) == 500

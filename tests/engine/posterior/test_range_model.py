@@ -6,7 +6,7 @@ from scipy.special import expit
 
 from engine import Scenario, simulate
 from engine.posterior.range_laplace import climb, no_modes
-from engine.posterior.range_model import CORE, decay, distance_moments, log_density, pose
+from engine.posterior.range_model import CORE, distance_moments, log_density, pose
 from engine.posterior.range_search import survey
 
 PAPER = Scenario.load("vbl-paper")
@@ -35,11 +35,6 @@ def test_the_density_is_the_papers():
     states = np.random.default_rng(0).normal([0, 0, 0, 120, -6, -8, 0] + [0] * 5, [9] * 4 + [0.5] * 8, (5, 12))
     gaps = [log_density(problem, state, work) - literal_log_density(ranges, state) for state in states]
     assert_allclose(gaps, gaps[0], rtol=0, atol=1e-5)
-
-
-def test_decay_is_the_exponential():
-    times = np.linspace(0, 60, 601)
-    assert_allclose([decay(t) for t in times], np.exp(-times), rtol=0, atol=1e-11)
 
 
 @pytest.mark.parametrize("distance", [0, 5, 15, 200])
