@@ -72,21 +72,26 @@ def choose_methods(default: Sequence[str], listed: str | None, plugins: list[Pat
 
 
 def parse_vary(settings: list[str]) -> dict[str, list[Any]]:
-    """Each is KEY=A,B,C, where any item may be a run FIRST:LAST or FIRST:LAST:STEP."""
+    """Each is KEY=VALUES."""
     from engine import InputError
 
     vary: dict[str, list[Any]] = {}
     for setting in settings:
         key, _, text = (part.strip() for part in setting.partition("="))
-        items = [item for item in text.split(",") if item.strip()]
-        if not key or not items:
+        if not key or not split_names(text):
             raise InputError(f"--vary needs KEY=VALUES, such as u=0,25,100 or u=0:200:25, not {setting!r}.")
         if key in vary:
             raise InputError(f"--vary names {key} twice. List all its values once.")
-        vary[key] = []
-        for item in items:
-            vary[key] += _run_of_values(item, len(vary[key])) if ":" in item else [parse_value(item)]
+        vary[key] = parse_values(text)
     return vary
+
+
+def parse_values(text: str) -> list[Any]:
+    """A,B,C, where any item may be a run FIRST:LAST or FIRST:LAST:STEP."""
+    values: list[Any] = []
+    for item in filter(str.strip, text.split(",")):
+        values += _run_of_values(item, len(values)) if ":" in item else [parse_value(item)]
+    return values
 
 
 def _run_of_values(text: str, earlier: int) -> list[float]:
@@ -100,7 +105,7 @@ def _run_of_values(text: str, earlier: int) -> list[float]:
         if not (0 <= steps < MAX_POINTS - earlier and max(abs(first), abs(step)) < 1e18):
             raise ValueError
     except (ValueError, ArithmeticError):
-        raise InputError(f"--vary: {text!r} is not a run FIRST:LAST:STEP of 1 to {MAX_POINTS:,} numbers.") from None
+        raise InputError(f"{text!r} is not a run FIRST:LAST:STEP of 1 to {MAX_POINTS:,} numbers.") from None
     values = [first + step * index for index in range(int(steps) + 1)]
     return [int(each) if each == int(each) else float(each) for each in values]
 

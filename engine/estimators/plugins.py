@@ -12,13 +12,14 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
+from engine.arrays import Floats
 from engine.assumptions import Assumptions, Options
 from engine.errors import InputError
-from engine.estimate import Estimate
+from engine.estimate import Estimate, Status
 from engine.estimators.registry import METHODS, Method, Plugin
 from engine.ranges import Ranges
 from engine.regions import Ellipse
@@ -63,6 +64,8 @@ def _execute(plugin: Plugin) -> ModuleType:
     module = ModuleType(f"rangelab_plugin_{zlib.crc32(plugin.path.encode())}")
     module.__file__ = plugin.path
     sys.modules[module.__name__] = module  # dataclasses look their module up
+    if (folder := str(Path(plugin.path).parent)) not in sys.path:
+        sys.path.append(folder)  # it may import the files beside it, which hide no library
     try:
         exec(compile(plugin.code, plugin.path, "exec"), vars(module))
     except (Exception, SystemExit) as error:
@@ -103,29 +106,55 @@ def _guarded(
     own_ranges = Ranges(**{name: array.copy() for name, array in vars(ranges).items()})
     own_assumptions = replace(assumptions, prior=deepcopy(assumptions.prior) if uses_prior else None)
     try:
-        return _checked(function(own_ranges, own_assumptions, options, rng))
+        return _checked(function(own_ranges, own_assumptions, options, rng), ranges)
     except (Exception, SystemExit) as error:
         return Estimate.failure(_describe(error, plugin))
 
 
-def _checked(answer: Any) -> Estimate:
+def _checked(answer: Any, ranges: Ranges) -> Estimate:
+    """A faulty answer fails here, not in whoever scores or draws it."""
     estimate = answer if isinstance(answer, Estimate) else Estimate(answer)
+    if not (isinstance(estimate.status, str) and estimate.status in get_args(Status)):
+        raise ValueError(f"an Estimate's second field is its status, one of: {', '.join(get_args(Status))}")
     if not estimate.solved:
         return Estimate.failure(str(estimate.message), estimate.status)
-    position = np.array(estimate.position, dtype=float)
-    if position.shape != (2,) or not np.isfinite(position).all():
-        raise ValueError("return an Estimate or a finite (x, y)")
-    estimate = estimate._replace(position=position)
-    if estimate.path is not None:
-        estimate = estimate._replace(path=np.array(estimate.path, dtype=float).reshape(-1, 2))
+    try:
+        position = _array("position", estimate.position, (2,))
+    except ValueError:
+        raise ValueError("return an Estimate or a finite (x, y)") from None
+    given = {name: value for name, value in estimate._asdict().items() if value is not None}
+    anchors, samples, steps = len(ranges.anchors), len(given.get("samples", ())), len(given.get("path", ()))
+    shapes = {
+        "covariance": (2, 2),
+        "second_position": (2,),
+        "samples": (samples, 2),
+        "weights": (samples,),
+        "range_nlos": ranges.values.shape,
+        "link_nlos": (anchors,),
+        "anchors": (anchors, 2),
+        "anchor_samples": (anchors, samples, 2),
+        "anchor_weights": (anchors, samples),
+        "path": (steps, 2),
+    }
+    arrays: dict[str, Any] = {name: _array(name, given[name], shape) for name, shape in shapes.items() if name in given}
+    estimate = estimate._replace(position=position, message=str(estimate.message), **arrays)
     if estimate.covariance is not None:
-        covariance = np.array(estimate.covariance, dtype=float)
-        if covariance.shape != (2, 2) or not np.isfinite(covariance).all():
-            raise ValueError("the covariance must be a finite 2×2 matrix")
-        estimate = estimate._replace(covariance=covariance, region=estimate.region or Ellipse(position, covariance))
+        least, greatest = np.linalg.eigvalsh(estimate.covariance)
+        if least < -1e-9 * greatest:
+            raise ValueError("covariance has a negative variance in some direction")
+        estimate = estimate._replace(region=estimate.region or Ellipse(position, estimate.covariance))
     if estimate.region is not None:
-        estimate.region.level_at(position)  # a faulty region fails here, not in whoever scores or draws it
+        estimate.region.level_at(position)
     return estimate
+
+
+def _array(name: str, value: Any, shape: tuple[int, ...]) -> Floats:
+    array = np.array(value, dtype=float)
+    if array.shape != shape:
+        raise ValueError(f"{name} must have shape {shape}, not {array.shape}")
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} must be finite")
+    return array
 
 
 def _describe(error: BaseException, plugin: Plugin) -> str:

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pkgutil import resolve_name
+from typing import get_args
 
 import numpy as np
 
-from engine.assumptions import Assumptions, Options
+from engine.assumptions import Assumptions, Bootstrap, Options
 from engine.errors import InputError
 from engine.estimate import Estimate
 from engine.noise import estimator_rng
@@ -65,9 +66,11 @@ METHODS = {
 
 
 def find_method(name: str) -> Method:
-    if name not in METHODS:
-        raise InputError(f"Unknown method {name!r}. Choose from: {', '.join(METHODS)}.")
-    return METHODS[name]
+    if name in METHODS:
+        return METHODS[name]
+    if name in get_args(Bootstrap):
+        raise InputError(f"{name} is a bootstrap: choose the method mm or tau, and set bootstrap={name}.")
+    raise InputError(f"Unknown method {name!r}. Choose from: {', '.join(METHODS)}.")
 
 
 def locate(
@@ -75,12 +78,19 @@ def locate(
     assumptions: Assumptions,
     method: str = "bayes",
     options: Options | None = None,
-    rng: np.random.Generator | None = None,
+    rng: np.random.Generator | int | None = None,
     labels: Labels | None = None,
 ) -> Estimate:
-    """Locate one fix. Only a method that declares `knows_labels` is handed `labels`."""
+    """Locate one fix. `rng` may be a seed. Only a method that declares `knows_labels` is handed `labels`."""
     chosen = find_method(method)
-    arguments = (ranges, assumptions, options or assumptions.default_options, rng or estimator_rng())
+    if not isinstance(ranges, Ranges):
+        raise InputError("ranges: pass Ranges.of(anchors, ranges), or the first of the pair that simulate returns.")
+    if not isinstance(assumptions, Assumptions):
+        raise InputError("assumptions: pass scene.assumptions, or Assumptions(channel, prior).")
+    if options is not None and not isinstance(options, Options):
+        raise InputError("options: pass an Options, such as Options(particles=200).")
+    rng = estimator_rng() if rng is None else np.random.default_rng(rng)
+    arguments = (ranges, assumptions, options or assumptions.default_options, rng)
     if not chosen.knows_labels:
         return chosen.estimator(*arguments)
     if labels is None:

@@ -42,6 +42,8 @@ def sweep(
     `jobs` defaults to every core, and `scheduler` is a Dask cluster's address. Neither changes a number but the time.
     `table.attrs["failures"]` says why each method that failed first did so. Ctrl-C raises `Interrupted`.
     """
+    if not isinstance(scene, Scenario):
+        raise InputError("scene: pass a Scenario, such as Scenario.load('vbl-paper').")
     names = list(
         dict.fromkeys(scene.methods if methods is None else [methods] if isinstance(methods, str) else methods)
     )

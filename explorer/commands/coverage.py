@@ -10,7 +10,7 @@ from explorer.arguments import (
     SchedulerOption,
     TrialsOption,
     check_outputs,
-    parse_value,
+    parse_values,
     split_names,
 )
 from explorer.progress import note, run_study
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
     import pandas as pd
 
-_LEVELS_HELP = "Shares of outliers, such as 0,0.2. Default: the paper's ten, from 0 to 0.45."
+_LEVELS_HELP = "Shares of outliers, such as 0,0.2 or 0:0.4:0.1. Default: the paper's ten, from 0 to 0.45."
 _BOOTSTRAPS_HELP = "Default: all of rspb, classical, stratified, stratified-improved, ifb, ifb-improved and frb."
 
 
@@ -37,7 +37,7 @@ def coverage(
     """Run the RSPB paper's study of bootstrap intervals under outliers, as CSV. Ctrl-C keeps the finished points."""
     from engine.studies.coverage import PAPER_LEVELS, coverage_study
 
-    levels = PAPER_LEVELS if contamination is None else map(parse_value, split_names(contamination))
+    levels = PAPER_LEVELS if contamination is None else parse_values(contamination)
     names = None if bootstraps is None else split_names(bootstraps)
     check_outputs(out)
     run_study(

@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 
@@ -10,7 +12,9 @@ HEADER = "from engine import Estimate\ndef mine(ranges, assumptions, options, rn
 
 
 @pytest.fixture
-def load(tmp_path):
+def load(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+
     def write_and_load(code):
         (tmp_path / "mine.py").write_text(code)
         return load_plugins([tmp_path / "mine.py"])
@@ -28,6 +32,18 @@ def test_only_the_files_own_estimators_are_added(load):
     assert load(helpers + HEADER + "return 1, 2") == ["mine"]
     assert answer().position.tolist() == [1, 2]
     assert not METHODS["mine"].live
+
+
+def test_it_may_import_a_file_beside_it(load, tmp_path):
+    (tmp_path / "my_neighbour.py").write_text("PLACE = 5, 6")
+    load("from my_neighbour import PLACE\n" + HEADER + "return PLACE")
+    assert answer().position.tolist() == [5, 6]
+
+
+@pytest.mark.parametrize("method", ["bayes", "vbl", "em", "mm", "mcmc"])
+def test_it_may_hand_on_all_of_a_built_in_methods_answer(load, method):
+    load("from engine import locate\n" + HEADER + f"return locate(ranges, assumptions, {method!r})")
+    assert answer().position.tolist() == locate(simulate(SCENE)[0], SCENE.assumptions, method).position.tolist()
 
 
 def test_loading_again_takes_the_edit(load):
@@ -57,7 +73,13 @@ def test_it_cannot_change_what_other_methods_see(load):
         ("pass", "finite (x, y)"),
         ("return 1, 2, 3", "finite (x, y)"),
         ("return float('nan'), 0", "finite (x, y)"),
-        ("return Estimate((0, 0), covariance=4)", "2×2"),
+        ("return Estimate((0, 0), covariance=4)", "covariance must have shape (2, 2), not ()"),
+        ("return Estimate((0, 0), covariance=[[1, 2], [2, 1]])", "negative variance"),
+        ("return (0, 0), [[1, 0], [0, 1]]", "return an Estimate"),
+        ("return Estimate((0, 0), [[1, 0], [0, 1]])", "second field is its status"),
+        ("return Estimate((0, 0), samples=rng.random((2, 50)))", "samples must have shape"),
+        ("return Estimate((0, 0), link_nlos=ranges.values)", "link_nlos must have shape (5,), not (50,)"),
+        ("return Estimate((0, 0), 'ambiguous', second_position=(0, float('inf')))", "second_position must be finite"),
         ("return Estimate((0, 0), region='round')", "level_at"),
     ],
 )
