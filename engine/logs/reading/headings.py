@@ -11,7 +11,8 @@ from engine.logs.reading.options import METRES, SECONDS, quote, some
 # Names without their spaces and punctuation. Where a table has several of one role, the earliest wins.
 ROLES = {
     "fix": "fix fixid fixno fixnumber epoch burst scan scanid point pointid testpoint location locationid round cycle",
-    "time": "stamp timestamp time datetime unixtime epochtime times elapsed elapsedtime utc t ts millis",
+    "time": "stamp timestamp time datetime unixtime epochtime times elapsed elapsedtime utc t ts millis "
+    "rangingtimestamp",
     "date": "date day",
     "tag": "tag tagid tagname",
     "anchor": "anchor anchorid anchorname anchorno anchors anchoraddress ap apid apname accesspoint beacon beaconid "
@@ -24,7 +25,8 @@ ROLES = {
     "lon": "anchorlon lon lng long longitude londeg longitudedeg",
 }
 _KNOWN = {name: (role, rank) for role, names in ROLES.items() for rank, name in enumerate(names.split())}
-_SPELLED_UNITS = {"μs": "us", "sec": "s", "secs": "s", "seconds": "s", "feet": "ft", "inch": "in", "inches": "in"} | {
+_SPELLED_UNITS = {"μs": "us", "millis": "ms", "sec": "s", "secs": "s", "seconds": "s"}
+_SPELLED_UNITS |= {"feet": "ft", "inch": "in", "inches": "in"} | {
     f"{prefix}{word}{plural}": unit
     for prefix, unit in [("", "m"), ("centi", "cm"), ("milli", "mm"), ("kilo", "km")]
     for word in ("metre", "meter")
@@ -32,7 +34,7 @@ _SPELLED_UNITS = {"μs": "us", "sec": "s", "secs": "s", "seconds": "s", "feet": 
 }
 _UNITS = "|".join([*_SPELLED_UNITS, *METRES, *SECONDS])
 _BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]$")
-_SUFFIX = re.compile(rf"(?:(?i:[ _/-](?:in[ _])?({_UNITS}))|(?<=[a-z])(Mm|MM|Cm|CM|Ms|Ns|Meters))$")
+_SUFFIX = re.compile(rf"(?:(?i:[ _/-](?:in[ _])?({_UNITS}))|(?<=[a-z])(Mm|MM|Cm|CM|Ms|Millis|Ns|Meters))$")
 _RANGE_WORD = re.compile(r"(?i)(?:distance|dist|range|rtt)(?:[ _]to(?=[ _]))?|^[dr]_?(?=\d+$)")
 _NOT_A_READING = re.compile(r"(?i)std|sigma|var|err|qual|true|truth|real|actual|ref|expected|status|count|rate|\bgt")
 

@@ -83,7 +83,7 @@ class Table:
         for i, each in enumerate(self.headings):
             names = {as_name(row[i]) for row in self.head if i < len(row)} - {""}
             if not each.role and each.rank >= 0 and not all(map(is_number, names)):
-                found += [i] * (len(names & set(listed) if listed else names) > 1)
+                found += [i] * (len(set(map(loosely, names)) & set(map(loosely, listed)) if listed else names) > 1)
         return found[0] if len(found) == 1 else None
 
     def title(self, column: int) -> str:

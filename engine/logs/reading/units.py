@@ -36,7 +36,8 @@ def check_units(log: Log, unit_stated: bool, anchor_unit_stated: bool) -> None:
     misfit = _misfit(fixes, 1.0)
     sizes = f"Ranges of about {np.median(log.values):,.4g} m do not fit anchors that span {span(log):,.4g} m"
     factor = _gross_factor(fixes, misfit) if misfit > (1.0 if unit_stated else 0.1) else None
-    if factor is None or (0.1 <= factor <= 10 and (misfit <= 1.0 or factor > 1)):  # walls or an offset may mimic it
+    # Walls can mimic ranges that are a few times too long, and a radio's offset ranges that are too short.
+    if factor is None or (0.1 <= factor < 1 and misfit <= 1.0) or (factor > 1 and (factor <= 10 or misfit <= 3)):
         factor = _near_factor(fixes, unit_stated, anchor_unit_stated, suspected=factor is not None)
     if factor is not None:
         advice = "Check the header's unit and --unit" if unit_stated and factor < 1 else _SUSPECTS[factor]

@@ -228,3 +228,11 @@ def test_published_headerless_file(measured, fixes):
 def test_published_file_of_one_anchor(measured, fixes):
     log = read_log(measured / "hanyang-uwb/as-published.csv", measured / "hanyang-uwb/anchors.csv")
     assert fixes(log)[:3] == [{"A12": [6.128733]}, {"A12": [6.128733]}, {"A12": [6.122479]}]
+
+
+@pytest.mark.parametrize("header", ["rangingTimestampMillis,macAddress,distanceMm", "time_ms,device_id,distance_mm"])
+def test_a_phones_names_and_addresses_in_another_case(read, fixes, header):
+    rows = "".join(f"{start + i},aa:0{i},5000\n" for start in (1000, 2000) for i in range(3))
+    log = read(f"{header}\n{rows}", anchors="bssid,x,y\nAA:00,0,0\nAA:01,6,0\nAA:02,0,8")
+    assert fixes(log) == [{"AA:00": [5], "AA:01": [5], "AA:02": [5]}] * 2
+    assert log.periods[1] == pytest.approx([2, 2.002])
