@@ -28,9 +28,16 @@ _MOST_FIXES = 4000
 
 
 def learn_site(
-    log: ScaledLog, height: float, learn_height: bool = False, progress: Callable[[float], None] = lambda done: None
+    log: ScaledLog,
+    height: float,
+    learn_height: bool = False,
+    progress: Callable[[float], None] = lambda done: None,
+    rough: bool = False,
 ) -> Site:
-    """`height` is the tag's in metres, or a first guess at it. The log must have a solvable fix."""
+    """`height` is the tag's in metres, or a first guess at it. The log must have a solvable fix.
+
+    A `rough` site is learned from the first, smaller sample of fixes alone.
+    """
     means = prior_means(log, height)
     start = means.copy()
     start[STD] = math.log(_FIRST_STD)
@@ -62,7 +69,7 @@ def learn_site(
             )
             if gain < enough:
                 break
-        if len(fixes) == len(sizes):
+        if rough or len(fixes) == len(sizes):
             break
 
     if places * (sizes - 2).mean() >= _FEW_RESIDUALS:

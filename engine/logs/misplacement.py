@@ -50,7 +50,7 @@ def find_faults(site: Site, progress: Pulse) -> tuple[list[Mend], Site, Floats]:
         mend = next((m for m in proposals if explained.isdisjoint(m.anchors)), None)
         if mend is None:
             break
-        mended = learn_site(_apply(site, mend).log, site.height, progress=lambda _: progress())
+        mended = learn_site(_apply(site, mend).log, site.height, progress=lambda _: progress(), rough=True)
         tried.append(replace(mend, proof=_proof(mend, site, mended, progress)))
         if tried[-1].proof in ("none", "or an offset"):  # lesser proposals only echo this one
             break
