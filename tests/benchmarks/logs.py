@@ -1,13 +1,15 @@
 """Accuracy and speed on measured logs, beside SciPy.
 
-    python -m tests.benchmarks.logs FOLDER [--million]
+    python -m tests.benchmarks.logs FOLDER [--short] [--million]
 
 FOLDER holds a folder per log, each with ranges.csv, anchors.csv and truth.csv. The tag's height is learned.
+--short also cuts each log into logs of a few fixes, which are given that height.
 """
 
 import argparse
 import resource
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +20,7 @@ from tests.engine.logs.simulated import HALL, ROOM, simulate_log
 
 MEASURED = Path(__file__).parents[3] / "shared" / "measured"
 PEER_FIXES = 100
+SHORT_LOGS = {1: 200, 5: 40, 20: 10}  # fixes in each, and how many
 
 
 def scipy_fix(anchors, lifts, values):
@@ -60,6 +63,24 @@ def measured_table(folder):
         )
 
 
+def short_table(folder):
+    print("\n| 50% / 90% holds | " + " | ".join(f"{size} at a time" for size in SHORT_LOGS) + " |\n" + "|---" * 4 + "|")
+    for each in sorted(path.parent for path in folder.glob("*/truth.csv")):
+        log = read_log(each / "ranges.csv", each / "anchors.csv")
+        truth, whole = read_truth(each / "truth.csv", log).positions, locate_log(log)
+        rng, cells = np.random.default_rng(0), []
+        for size, count in SHORT_LOGS.items():
+            picks = [np.sort(rng.choice(whole.scaled.solvable, size, replace=False)) for _ in range(count)]
+            levels = np.array([locate_log(cut(log, f), height=whole.height).levels_at(truth[f]) for f in picks])
+            cells.append(f"{np.mean(levels <= 0.5):.0%} / {np.mean(levels <= 0.9):.0%}")
+        print(f"| {each.name} | {' | '.join(cells)} |")
+
+
+def cut(log, fixes):
+    part = log.select(np.isin(log.fix_index, fixes))
+    return replace(part, fix_names=tuple(map(str, fixes)), fix_index=np.searchsorted(fixes, part.fix_index))
+
+
 def million_table():
     print("\n| A million ranges | Fixes | Seconds | Peak MB |\n" + "|---" * 4 + "|")
     for anchors in (HALL, ROOM):
@@ -69,9 +90,11 @@ def million_table():
         print(f"| {len(anchors)} anchors | {len(log.fix_names):,} | {seconds:.1f} | {peak:.0f} |")
 
 
-def main(folder=MEASURED, million=False):
+def main(folder=MEASURED, short=False, million=False):
     locate_log(simulate_log(ROOM, fixes=50)[0])  # compile
     measured_table(folder)
+    if short:
+        short_table(folder)
     if million:
         million_table()
 
@@ -79,5 +102,6 @@ def main(folder=MEASURED, million=False):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, nargs="?", default=MEASURED)
+    parser.add_argument("--short", action="store_true")
     parser.add_argument("--million", action="store_true")
     main(**vars(parser.parse_args()))
