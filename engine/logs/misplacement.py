@@ -145,7 +145,8 @@ def _proof(mend: Mend, site: Site, mended: Site, progress: Pulse) -> Proof:
         is_clear &= mended.clear_std < 1.2 * site.clear_std
         return "clear" if is_clear else "none"
     # Walls only lengthen ranges. If the move does little else, and leaves many links blocked, they explain the log too.
-    positions = np.array([moments(cells, cells[WEIGHT])[0] for *_, cells in (mended.posterior(f, 20) for f in fixes)])
+    # That story is judged by its own fixes: the move may have pulled them after it.
+    positions = np.array([moments(cells, cells[WEIGHT])[0] for *_, cells in (site.posterior(f, 20) for f in fixes)])
     longer = np.hypot(*(positions - mend.places[0, :2]).T) - np.hypot(*(positions - listed[:2]).T)
     walls_suffice = np.mean(longer < -2 * std) < 0.25 or not is_clear
     if walls_suffice and blocked_shares(mended, fixes, progress)[anchor] > _WALLED:

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from engine.logs import read_log
 from engine.logs.diagnosis import diagnose
 from engine.logs.solving import locate_log
 from tests.engine.logs.simulated import HALL, ROOM, log_of, simulate_log
@@ -70,3 +71,11 @@ def test_progress_is_called_throughout_and_can_stop_the_diagnosis():
     assert len(calls) > len(log.anchors)
     with pytest.raises(StopIteration):
         diagnose(log, solution, iter(calls[1:]).__next__)
+
+
+@pytest.mark.parametrize(("moved", "shift"), [("R5", (0, 5)), ("R2", (5, 0))])
+def test_one_slip_in_a_measured_survey_blames_no_anchor_behind_walls(measured, moved, shift):
+    log = read_log(measured / "intel-wifi" / "ranges.csv", measured / "intel-wifi" / "anchors.csv")
+    table = table_of(log.with_anchor_at(moved, log.anchors[log.anchor_names.index(moved)] + shift))
+    assert set(table.index[table.verdict == "misplaced"]) <= {moved}
+    assert table.verdict[moved] != "fine"
