@@ -1,4 +1,4 @@
-"""Move the anchors to minimise the bound's 90th percentile."""
+"""Move the anchors to minimise the bound's 90th percentile, with clear links to spare where there are walls."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -69,7 +69,8 @@ def optimise(scene: Scenario, along_walls: bool = False) -> Iterator[Progress]:
         return anneal(floor, links, rules, positions, free[:1], np.empty((1, 0, 2)), np.empty((1, 0)))
 
     start = _permitted_start(scene, free, floor, rules, rng)
-    least, best = energy(start), _placed(scene, start)
+    least, best = energy(start), FloorMap(_placed(scene, start))
+    first_p90 = best.summary.p90  # which no number of clear links may make worse
     layouts = [start.copy() for _ in range(_STAGES[0].runs)]
     effort = min(max(round(len(free) / 8), 1), 4)
     done, total = 0, effort * sum(stage.runs * stage.rounds for stage in _STAGES)
@@ -84,9 +85,11 @@ def optimise(scene: Scenario, along_walls: bool = False) -> Iterator[Progress]:
                 steps, slack = strides * rng.normal(size=(*shape, 2)), temperatures * rng.exponential(size=shape)
                 anneal(grid, links, rules, positions, rng.choice(free, stage.turns), steps, slack)
                 if (reached := energy(positions)) < least:
-                    least, best = reached, _placed(scene, positions)
+                    plan = FloorMap(_placed(scene, positions))
+                    if plan.summary.p90 <= first_p90:
+                        least, best = reached, plan
                 done += 1
-                yield Progress(best, FloorMap(best).summary.p90, len(scene.anchors), done / total)
+                yield Progress(best.scene, best.summary.p90, len(scene.anchors), done / total)
 
 
 def _permitted_start(scene: Scenario, free: Ints, floor: Floor, rules: Rules, rng: np.random.Generator) -> Floats:

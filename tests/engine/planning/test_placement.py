@@ -48,9 +48,21 @@ def test_it_beats_2000_random_layouts_in_a_hall_with_walls():
     layouts = np.random.default_rng(0).uniform(0, [40, 24], (2000, 6, 2))
     assert reports[-1].p90 <= min(FloorMap(with_anchors(HALL, spots)).summary.p90 for spots in layouts)
     assert reports[-1].p90 == FloorMap(reports[-1].scene).summary.p90
-    assert (np.diff([report.p90 for report in reports]) <= 1e-9).all()
+    assert max(report.p90 for report in reports) <= FloorMap(bunched(HALL, 6)).summary.p90
     assert (np.diff([report.done for report in reports]) > 0).all() and reports[-1].done == 1
     assert pdist(reports[-1].scene.layout.anchors).min() > 2
+
+
+def test_it_does_not_give_up_the_open_floors_clear_links():
+    """By the percentile alone, anchors hide in the two rooms, and a spot has 4.4 clear links on average."""
+    plan = FloorMap(result(optimise(HALL)).scene)
+    assert plan.clear_links.mean() > 5 and plan.summary.p90 < 0.8 * FloorMap(HALL).summary.p90
+
+
+def test_clear_links_are_never_bought_with_a_worse_percentile_than_the_starts(brief):
+    spots = [(9.4, 0), (27.13, 0.03), (39.56, 0), (39.69, 9.24), (27.14, 24), (6.82, 14.4), (0.05, 6.17), (27.05, 7.46)]
+    start = with_anchors(HALL, spots)
+    assert result(optimise(start)).p90 <= FloorMap(start).summary.p90 < 0.062
 
 
 @pytest.mark.parametrize("along_walls", [False, True])
