@@ -139,4 +139,7 @@ def _typeset(tex: str) -> str:
     figure.text(0, 0, f"${tex}$", size=15, math_fontfamily="cm")
     figure.savefig(picture, format="svg", transparent=True, bbox_inches="tight", pad_inches=0.03)
     svg = picture.getvalue()
-    return svg[svg.index("<svg") :]
+    # In the page's own unit, so that it grows with the type on a projector.
+    return re.sub(
+        r'width="([\d.]+)pt"', lambda found: f'width="{float(found[1]) / 12:.2f}rem"', svg[svg.index("<svg") :]
+    )

@@ -41,10 +41,12 @@ class SceneMap:
         target: bool = True,
         name: str | None = None,
         before_gesture: Callable[[], None] = lambda: None,
+        hint: Callable[[str], None] | None = None,
     ) -> None:
-        """`on_tap` hears of clicks on an empty spot with the Move tool."""
+        """`on_tap` hears of clicks on an empty spot with the Move tool. `hint` says how to use a tool."""
         self._visitor, self._store = visitor, visitor.store
         self._on_tap, self._with_target, self._before_gesture = on_tap, target, before_gesture
+        self._hint = hint
         self._fitted: Scenario | None = None
         self._drawn: dict[str, Any] = {}
         self.canvas = Canvas(visitor, "Map", self._gesture, name=name)
@@ -108,7 +110,9 @@ class SceneMap:
     def _pick_tool(self, _event: Any) -> None:
         _, stroke, hint = TOOLS[self.tool.value or "move"]
         self.canvas.stroke(stroke)
-        if hint:
+        if self._hint:
+            self._hint(hint)
+        elif hint:
             self._visitor.notify(hint)
 
     def _gesture(self, gesture: Gesture) -> None:

@@ -12,7 +12,7 @@ SCENE = Scenario.load("rspb-paper").replace(replicates=100)
 
 
 def caption(app, label):
-    return app.page.get_by_text(re.compile(f"^{label}: ([\\d,.]+ m²|no region)$"))
+    return app.page.get_by_text(re.compile(f"^{label}:\\s([\\d,.]+ m²|no region)$"))
 
 
 def area(scene):

@@ -132,7 +132,7 @@ def test_a_plan_image_is_capped_scaled_and_kept_out_of_the_link(visit, tmp_path)
     expect(app.page.get_by_text("second point")).to_be_visible()
     app.click(25, 5, MAP)
     app.page.get_by_label("Distance").fill("50")
-    app.button("Set the scale")
+    app.page.keyboard.press("Enter")
     glyph = f"{MODEL}('plan-image').glyph"
     app.wait(f"{glyph}.dw.value > 41")
     box = app.page.evaluate(f"['x', 'y', 'dw', 'dh'].map(key => {glyph}[key].value)")

@@ -29,6 +29,11 @@ _TILES = """
 .scroll-button { display: none; }
 @media (max-width: 900px) { :host { grid-template-columns: 1fr 1fr; grid-auto-rows: 230px; flex: none !important; } }
 """
+# All as tall as each other: the panels share their ranges, so a shorter one would have unequal axes.
+_CAPTION = """
+pre { white-space: nowrap; overflow: hidden; font-size: min(1em, max(1.1vw, 13px)); }
+@media (900px < width < 1180px) { pre { white-space: pre; line-height: 1.1; } }
+"""
 _WIDEST = 1.8  # times the median panel's extent: a bootstrap that breaks down runs over its edges
 
 
@@ -44,6 +49,8 @@ class Panels:
             name: pn.Column(self._captions[name], pn.pane.Bokeh(canvas.figure, margin=0), sizing_mode="stretch_both")
             for name, canvas in self._canvases.items()
         }
+        for caption in self._captions.values():
+            caption.stylesheets = [*caption.stylesheets, _CAPTION]
         self._notes = text(_KEY, "hint", sizing_mode="stretch_both", margin=(8, 8, 4, 14), styles={"overflow": "auto"})
         self._clouds: dict[str, Cloud] = {}
         self._chosen: Sequence[str] = ()
@@ -52,7 +59,7 @@ class Panels:
 
     def _canvas(self, visitor: Visitor, name: str) -> Canvas:
         canvas = Canvas(visitor, series_label(name), feed=self._feed, name=f"{name}-panel")
-        canvas.figure.axis.ticker.desired_num_ticks = 4
+        canvas.figure.axis.ticker.desired_num_ticks = 3
         colour = style_of(name).colour
         contour = Patches(xs="xs", ys="ys", fill_color=colour, fill_alpha=0.09, line_color=colour, line_width=1)
         canvas.add(f"{name}-replicates", Scatter(**AT, size=2, fill_color=INK, fill_alpha=0.5, line_color=None))
@@ -76,7 +83,8 @@ class Panels:
         self._clouds |= clouds
         for name, cloud in clouds.items():
             area = "no region" if cloud.area is None else square_metres(cloud.area)
-            self._captions[name].object = self._canvases[name].title = f"{series_label(name)}: {area}"
+            self._captions[name].object = f"{series_label(name)}:\n{area}"
+            self._canvases[name].title = f"{series_label(name)}: {area}"
             self._tiles[name].styles = {"opacity": "1"}
             self._feed.send(cloud.layers)
         shown = {name: self._clouds[name] for name in self._chosen if name in self._clouds}

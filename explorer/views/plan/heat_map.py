@@ -43,9 +43,11 @@ class HeatMap:
         self._frames = Latest(visitor, _frame, self._show, self._clear)
         self._heat = Heat()
         self.shown = "bound"
+        key = text(_KEY, "hint")
         self.scene_map = SceneMap(
-            visitor, tuple(TOOLS), on_tap, target=False, name="plan-map", before_gesture=before_gesture
-        )
+            visitor, tuple(TOOLS), on_tap, target=False, name="plan-map", before_gesture=before_gesture,
+            hint=lambda hint: setattr(key, "object", hint or _KEY),  # a notice would cover where one wants to draw
+        )  # fmt: skip
         self.image = PlanImage(visitor, self.scene_map, redraw)
         canvas = self.scene_map.canvas
         renderers = [canvas.add(name, glyph) for name, glyph in self._heat.glyphs.items()]
@@ -64,7 +66,7 @@ class HeatMap:
         self.layer.param.watch(lambda _: redraw(), "value")
         self._title = text(margin=(0, 10))
         plot = pn.pane.Bokeh(canvas.figure, margin=0)
-        self.card = card("Floor", self._title, plot, text(_KEY, "hint"), tools=[self.layer, self.scene_map.tool])
+        self.card = card("Floor", self._title, plot, key, tools=[self.layer, self.scene_map.tool])
 
     def draw(self, scene: Scenario, check: Check | None) -> None:
         """`check` must hold for the scene."""

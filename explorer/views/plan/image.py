@@ -41,6 +41,8 @@ class PlanImage(pn.viewable.Viewer):
             pmui.TextInput(label=label, placeholder=blank, size="small", width=width, margin=(8, 4))
             for label, blank, width in [("Distance (m)", "", 120), ("x", "0", 60), ("y", "0", 60)]
         ]
+        for field in self._numbers:
+            field.param.watch(visitor.guarded(lambda _: self._scale()), "enter_pressed")
         self._form = buttons(*self._numbers, button(visitor, "Set the scale", self._scale, variant="contained"))
         self._buttons = buttons(button(visitor, "Scale again", self._begin), button(visitor, "Remove", self._remove))
         chooser = ImageChooser(visitor.guarded(self._receive), MAX_SIDE)

@@ -22,6 +22,8 @@ from explorer.views.plan.widgets import button, buttons, optional_length
 from explorer.widgets.text import text
 from explorer.writing import to_csv
 
+_WHOLE_WHEN_STACKED = "@media (max-width: 1050px) { :host(.card) { min-height: 40rem !important; } }"
+
 
 class Plan(View):
     def __init__(self, visitor: Visitor) -> None:
@@ -62,9 +64,10 @@ class Plan(View):
             text("Place the anchors", "heading", margin=(12, 10, 4, 10)),
             self._along_walls, self._starters, self._running, self._status,
             text("Take it to the site", "heading", margin=(12, 10, 4, 10)),
-            downloads, styles={"min-height": "640px"},
+            downloads,
         )  # fmt: skip
-        self._layout = grid(self._map.card, figures, columns="minmax(0, 1fr) 350px")
+        figures.stylesheets = [*figures.stylesheets, _WHOLE_WHEN_STACKED]
+        self._layout = grid(self._map.card, figures, columns="minmax(0, 1fr) 350px", rows="minmax(0, 1fr)")
         self.sidebar = self._build_sidebar()
 
     def __panel__(self) -> pn.Column:
