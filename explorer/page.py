@@ -29,7 +29,15 @@ _FRAME = {
     "& .MuiAppBar-root .MuiToolbar-root > .MuiBox-root:last-of-type": {"minWidth": 0, "overflowX": "auto"},
     "& .title": {"fontSize": "1.3rem", "fontWeight": 700, "mr": 2, "whiteSpace": "nowrap"},
 }
-_TABS = {"minHeight": 40, "& .MuiTab-root": {"minHeight": 40, "py": 0, "textTransform": "none", "fontSize": "0.95rem"}}
+_TAB = {
+    "minHeight": 40,
+    "minWidth": 0,
+    "px": "min(1.3vw, 16px)",
+    "py": 0,
+    "textTransform": "none",
+    "fontSize": "0.95rem",
+}
+_TABS = {"minHeight": 40, "& .MuiTab-root": _TAB}
 _SHOWN_AS = ["scene", "moving", "pinned", "axis", "lesson", "answered", "projector", "show_truth", "show_circles"]
 _SIDEBAR_WIDTH = 300
 
@@ -44,6 +52,7 @@ class Page:
         self._views: dict[str, View] = {}
         self._view: View | None = None
         self._address: str | None = None  # unknown until the browser has told us
+        self._zoom = 1.0  # of the type, which the browser chooses for a projector
         self._header = Header(visitor)
         self._scene_sidebar = scene_sidebar(store)
         self._lesson_sidebar: Any = None
@@ -68,12 +77,12 @@ class Page:
         store.param.watch(lambda event: setattr(self.layout, "dark_theme", event.new), "dark")
         store.param.watch(visitor.guarded(self._open_tab), "tab")
         store.param.watch(visitor.guarded(self._refresh), _SHOWN_AS)
-        store.param.watch(self._project, "projector")
+        store.param.watch(lambda event: visitor.bridge.tell("projector", on=event.new), "projector")
         store.param.watch(self._write_address, ["moving", *links.Link.model_fields])
         visitor.bridge.handlers.update(
             address=lambda address: pn.state.onload(lambda: visitor.soon(self._follow_address, address)),
             undo=self._undo,
-            release=lambda _: store.settle(),
+            zoom=self._follow_zoom,
         )
 
     def _open_tab(self, *_events: Any) -> None:
@@ -92,7 +101,7 @@ class Page:
         _show_only(self._main, self._view)
         own_sidebar = self._lesson_sidebar if key == "lessons" else self._view.sidebar
         _show_only(self._sidebar, self._scene_sidebar if own_sidebar is None else own_sidebar)
-        self._project()
+        self._size_sidebar()
         self._refresh()
         self._header.offer(self._view.figures(), self._view.shows_scene)
 
@@ -104,11 +113,12 @@ class Page:
         if self._view:
             self._view.refresh()
 
-    def _project(self, *events: Any) -> None:
-        scale = (1.35 if self._store.projector else 1) * (1.2 if self._store.tab == "lessons" else 1)
-        self.layout.sidebar_width = round(_SIDEBAR_WIDTH * scale)
-        if events:
-            self._visitor.bridge.tell("projector", on=self._store.projector)
+    def _follow_zoom(self, zoom: str) -> None:
+        self._zoom = float(zoom)
+        self._size_sidebar()
+
+    def _size_sidebar(self) -> None:
+        self.layout.sidebar_width = round(_SIDEBAR_WIDTH * self._zoom * (1.2 if self._store.tab == "lessons" else 1))
 
     def _write_address(self, *_events: Any) -> None:
         if self._address is not None and not self._store.moving:

@@ -47,6 +47,8 @@ def remember_defaults() -> None:
     """Bokeh works out and validates a property's default on every read: a fifth of the cost of building a page."""
     overridden = cache(vars(HasProps)["_overridden_defaults"].__func__)
     HasProps._overridden_defaults = classmethod(overridden)  # type: ignore[assignment,arg-type,method-assign]
+    # Bokeh's own builds an AttributeError for each model that has no theme.
+    HasProps.themed_values = lambda self: vars(self).get("__themed_values__")  # type: ignore[method-assign]
     work_out = PropertyDescriptor._get_default
     known: dict[tuple[type, str], Any] = {}
 

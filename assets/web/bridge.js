@@ -9,15 +9,15 @@ const make = (tag, properties, ...children) => {
 const usualSizes = new WeakMap()
 
 // Thicker lines, larger markers and larger numbers in every figure, in this browser only.
-function enlarge(page, on) {
+function enlarge(page, on, zoom) {
   for (const part of page.all_models) {
     if (on == usualSizes.has(part)) continue
     const larger = {}
-    for (const key of ["size", "line_width", "y_offset"]) {
-      if (typeof part[key]?.value == "number") larger[key] = {value: 1.7 * part[key].value}
+    for (const [key, factor] of Object.entries({size: 1.2 * zoom, y_offset: 1.2 * zoom, line_width: 1.7})) {
+      if (typeof part[key]?.value == "number") larger[key] = {value: factor * part[key].value}
     }
-    if (part.type == "Text") larger.text_font_size = {value: "18px"}
-    if (part.type.endsWith("Axis")) Object.assign(larger, {major_label_text_font_size: "17px", axis_label_text_font_size: "19px"})
+    if (part.type == "Text") larger.text_font_size = {value: `${13.5 * zoom}px`}
+    if (part.type.endsWith("Axis")) Object.assign(larger, {major_label_text_font_size: `${13 * zoom}px`, axis_label_text_font_size: `${14 * zoom}px`})
     const usual = usualSizes.get(part)
     if (on) usualSizes.set(part, Object.fromEntries(Object.keys(larger).map((key) => [key, part[key]])))
     else usualSizes.delete(part)
@@ -69,10 +69,13 @@ export function render({model, el, view}) {
       dialog.showModal()
     },
     projector({on}) {
-      document.documentElement.style.fontSize = on ? "135%" : ""
+      // A projector with few pixels fills the same wall, so its type needs less enlarging.
+      const zoom = on ? Math.min(Math.max(Math.min(innerHeight / 660, innerWidth / 1100), 1.12), 1.35) : 1
+      document.documentElement.style.fontSize = `${100 * zoom}%`
+      model.send_msg({kind: "zoom", text: String(zoom)})
       clearInterval(enlarging)
-      enlarge(page, on)
-      if (on) enlarging = setInterval(() => enlarge(page, on), 500) // tabs bring new figures
+      enlarge(page, on, zoom)
+      if (on) enlarging = setInterval(() => enlarge(page, on, zoom), 500) // tabs bring new figures
     },
   }
   model.on("msg:custom", (message) => actions[message.kind](message))
@@ -86,16 +89,6 @@ export function render({model, el, view}) {
     const typing = event.composedPath()[0].matches?.("textarea, input:not([type=range], [type=checkbox], [type=radio])")
     if (event.key == "z" && (event.ctrlKey || event.metaKey) && !event.shiftKey && !typing) model.send_msg({kind: "undo"})
   })
-
-  // A slider reports its release only if its value ends up changed.
-  let sliding = false
-  window.addEventListener("pointerdown", (event) => (sliding = event.composedPath().some((each) => each.matches?.(".MuiSlider-root"))), true)
-  for (const kind of ["pointerup", "pointercancel", "keyup"]) {
-    window.addEventListener(kind, (event) => {
-      if (sliding || event.composedPath()[0].matches?.("input")) setTimeout(() => model.send_msg({kind: "release"}), 80)
-      sliding = false
-    }, true)
-  }
 
   // Load the page again from the same session, which holds the uploads. If that is gone, the address holds the scene.
   page.on_event("connection_lost", async () => {
