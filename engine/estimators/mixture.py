@@ -12,11 +12,12 @@ from engine.assumptions import Assumptions, Options
 from engine.error_mixture import nominal_mixture
 from engine.estimate import ChannelFit, Estimate
 from engine.estimators.distance_fit import RADIUS, WEIGHT, distance, empty_circles, newton_step
-from engine.estimators.least_squares import keep_ambiguity, starting_belief, too_few_anchors
+from engine.estimators.least_squares import coarse_fit, keep_ambiguity, starting_belief, too_few_anchors
 from engine.ranges import Ranges
 
 _SHARE, _MEAN, _STD = range(3)
 _STD_FLOOR = 0.1  # of the nominal spread: the likelihood of a component that shrinks onto one range has no limit
+_WIDE = 1.5  # in clear spreads: from the centre of a wider prior, most ranges would pass for blocked
 _SETTLED = 1e-7  # twice the log-likelihood that a step of the position must gain
 
 
@@ -31,7 +32,9 @@ def jmap_ml(ranges: Ranges, assumptions: Assumptions, options: Options, rng: np.
 def _fit(ranges: Ranges, assumptions: Assumptions, options: Options, hard: bool) -> Estimate:
     if refusal := too_few_anchors(ranges):
         return refusal
-    start = starting_belief(ranges, assumptions)
+    start, prior = starting_belief(ranges, assumptions), assumptions.prior
+    if prior is not None and prior.covariance.trace() / 2 > (_WIDE * assumptions.channel.los_std) ** 2:
+        start = coarse_fit(ranges, assumptions.channel, prior)
     mixture = nominal_mixture(assumptions.channel)
     path, nlos, link_nlos = _alternate(
         ranges.anchors, ranges.heights, ranges.starts, ranges.values, start.position, mixture, options.iterations, hard

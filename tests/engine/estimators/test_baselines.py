@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import curve_fit, least_squares, minimize
 from scipy.stats import norm
 
-from engine import Assumptions, Options, Ranges, Scenario, locate, simulate
+from engine import Assumptions, Options, Ranges, Scenario, bcrb, locate, simulate
 from engine.estimators.least_squares import coarse_fit
 from engine.noise import estimator_rng
 
@@ -135,3 +135,13 @@ def test_rmse_agrees_with_an_independent_implementation(method, rmse):
         ranges, truth = simulate(PAPER, trial)
         errors.append(locate(ranges, PAPER.assumptions, method, rng=rng, labels=truth.labels).position - truth.position)
     assert np.sqrt(np.square(errors).sum(axis=1).mean()) == pytest.approx(rmse, rel=0.04)
+
+
+@pytest.mark.parametrize("method", ["em", "jmap-ml"])
+def test_a_prior_far_wider_than_the_noise_does_not_strand_the_mixture_fits(method):
+    scene = PAPER.replace(u=0, los_std=0.5, nlos_mean=5, nlos_std=2.5)
+    errors = []
+    for trial in range(100):
+        ranges, truth = simulate(scene, trial)
+        errors.append(locate(ranges, scene.assumptions, method).position - truth.position)
+    assert np.sqrt((np.square(errors)).sum(axis=1).mean()) < 2 * bcrb(scene)
