@@ -4,6 +4,7 @@ A chart is one HoloViews element, whose hook keeps the lines, bands and mark in 
 four elements would cost about three times as much to build and to update.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -17,6 +18,7 @@ from bokeh.core.properties import value
 from bokeh.models import (
     ColumnDataSource,
     DataRange1d,
+    FixedTicker,
     Legend,
     LegendItem,
     LogAxis,
@@ -221,6 +223,10 @@ def _draw(extras: _Extras, plot: Any, _element: hv.Element) -> None:
     handles["bands"].data_source.data = _bands(extras.lines)
     handles["mark"].data_source.data = {"x": [] if extras.mark is None else [extras.mark]}
     plot.state.y_range.update(start=extras.y_limits[0], end=extras.y_limits[1])
+    spans = np.concatenate([[], *(line.x for line in extras.lines)]), np.array(extras.y_limits)
+    for axis, values in zip((plot.state.xaxis[0], plot.state.yaxis[0]), spans, strict=True):
+        if isinstance(axis.ticker, FixedTicker):
+            axis.ticker.ticks = _log_ticks(values)
     # Told of a new label, HoloViews would also put back the light theme's colours and sizes.
     plot.state.xaxis.axis_label, plot.state.yaxis.axis_label = extras.axis_labels
     if extras.legend:
@@ -250,13 +256,21 @@ def _add_layers(plot: Any, legend: str | None) -> None:
     figure.grid.grid_line_color, figure.grid.grid_line_alpha = INK, 0.18
     figure.axis.axis_label_text_font_style, figure.axis.minor_tick_line_color = "normal", None
     for axis in figure.select(LogAxis):
-        axis.formatter = PrintfTickFormatter(format="%g")
+        axis.update(formatter=PrintfTickFormatter(format="%g"), ticker=FixedTicker())
     figure.x_range, figure.y_range = DataRange1d(range_padding=0.05), Range1d()
     figure.output_backend = "canvas"  # HoloViews asks for WebGL, which is slow to start for so few points
     if legend:
         columns = 3 if legend == "below" else 1
         handles["key"] = Legend(border_line_color=None, background_fill_alpha=0, ncols=columns, spacing=2, padding=2)
         figure.add_layout(handles["key"], legend)
+
+
+def _log_ticks(values: Floats) -> list[float]:
+    """Bokeh's own are evenly spaced numbers under two decades, which leaves the low end bare."""
+    low, high = np.percentile(np.log10(values[values > 0]) if (values > 0).any() else 0, [0, 100])
+    steps = [1] if high - low > 3 else [1, 2, 5] if high - low > 1 else [1, 1.5, 2, 3, 5, 7]
+    decades = range(math.floor(low) - 1, math.ceil(high) + 1, 1 + int(high - low) // 7)
+    return [step * 10.0**decade for decade in decades for step in steps]
 
 
 def _bands(lines: list[_Line]) -> dict[str, list[Any]]:
