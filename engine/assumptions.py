@@ -1,11 +1,14 @@
 """What an estimator is told besides the ranges. Each setting is declared once, here; scenario files inherit them."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
 from pydantic import Field
 
 from engine.arrays import Floats
+from engine.errors import InputError
 from engine.validation import Model
 
 Bootstrap = Literal["rspb", "classical", "stratified", "stratified-improved", "ifb", "ifb-improved", "frb"]
@@ -69,6 +72,15 @@ class Prior:
 
     mean: Floats  # (2,)
     covariance: Floats  # (2, 2)
+
+    def __post_init__(self) -> None:
+        mean, covariance = (np.array(each, dtype=float, order="C") for each in (self.mean, self.covariance))
+        if mean.shape != (2,) or covariance.shape != (2, 2) or not math.isfinite(mean.sum() + covariance.sum()):
+            raise InputError("A prior takes a finite mean (x, y) and a 2 × 2 covariance.")
+        (xx, xy), (yx, yy) = covariance.tolist()
+        if not (xx > 0 and xx * yy > xy * yx and abs(xy - yx) <= 1e-9 * (xx + yy)):
+            raise InputError("A prior's covariance must be symmetric and positive definite.")
+        vars(self).update(mean=mean, covariance=covariance)
 
 
 @dataclass(frozen=True)

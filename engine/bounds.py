@@ -11,7 +11,7 @@ from engine.arrays import Bools, Floats, kernel
 from engine.error_mixture import nominal_mixture
 from engine.network import Network
 from engine.posterior.link_density import link_information
-from engine.scenario import Scenario
+from engine.scenario import Scenario, require_scenario
 from engine.spiral import normal_spirals
 from engine.walls import crosses
 
@@ -24,6 +24,7 @@ _ROUNDING = 1e-12  # added to diagonals, so that eliminating the anchors cannot 
 
 def bcrb(scene: Scenario) -> float:
     """The square root of (64), in metres: the least RMSE that an estimator can have."""
+    require_scenario(scene)
     return math.sqrt(np.trace(bound_covariance(scene)))
 
 

@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from engine.assumptions import Assumptions, Channel, Prior
+from engine.estimate import Estimate
 from engine.estimators.bayes import bayes
 from engine.noise import estimator_rng
 from engine.ranges import Ranges
 
 
-def exchange(heard: Sequence[Ranges], priors: Sequence[Prior], channel: Channel) -> list[Prior]:
+def exchange(heard: Sequence[Ranges], priors: Sequence[Prior], channel: Channel) -> list[Estimate]:
     """What each node tells its neighbours about itself. `heard` holds its ranges to the anchors, then to the nodes.
 
     A node fits itself to the anchors, then once more with its neighbours at their first fits. A third round would
@@ -23,10 +24,10 @@ def exchange(heard: Sequence[Ranges], priors: Sequence[Prior], channel: Channel)
     return [_fit(with_nodes_at(ranges, first), prior, channel) for ranges, prior in zip(heard, priors, strict=True)]
 
 
-def with_nodes_at(ranges: Ranges, beliefs: Sequence[Prior]) -> Ranges:
+def with_nodes_at(ranges: Ranges, beliefs: Sequence[Estimate]) -> Ranges:
     """The same ranges, with their last ends, the nodes, where those say they are."""
     anchors, covariances = ranges.anchors.copy(), ranges.covariances.copy()
-    anchors[-len(beliefs) :] = [belief.mean for belief in beliefs]
+    anchors[-len(beliefs) :] = [belief.position for belief in beliefs]
     covariances[-len(beliefs) :] = [belief.covariance for belief in beliefs]
     return replace(ranges, anchors=anchors, covariances=covariances)
 
@@ -36,8 +37,8 @@ def _without_nodes(ranges: Ranges, count: int) -> Ranges:
     return replace(ranges, starts=starts, values=ranges.values[: starts[-1]])
 
 
-def _fit(ranges: Ranges, prior: Prior, channel: Channel) -> Prior:
+def _fit(ranges: Ranges, prior: Prior, channel: Channel) -> Estimate:
     """The posterior's moments, which allow for all that is unknown about the channel, and for a second mode."""
     assumptions = Assumptions(channel, prior)
     fit = bayes(ranges, assumptions, assumptions.default_options, estimator_rng())
-    return prior if fit.covariance is None else Prior(fit.position, fit.covariance)
+    return Estimate(prior.mean, covariance=prior.covariance) if fit.covariance is None else fit

@@ -7,9 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats
+from engine.errors import InputError
 
 _TURN = np.linspace(0, 2 * np.pi, 65)
 UNIT_CIRCLE = np.column_stack([np.cos(_TURN), np.sin(_TURN)])
+
+
+def checked_level(level: float) -> float:
+    if not 0 <= level <= 1:
+        raise InputError(f"A region's level is a probability, such as 0.9, and {level} is not.")
+    return level
 
 
 class Region(ABC):
@@ -28,7 +35,7 @@ class Region(ABC):
         """In m²."""
 
     def contains(self, point: Floats, level: float) -> bool:
-        return self.level_at(point) <= level
+        return self.level_at(point) <= checked_level(level)
 
 
 @dataclass(frozen=True)
@@ -56,4 +63,4 @@ class Ellipse(Region):
 
 
 def _squared_radius(level: float) -> float:
-    return -2 * math.log1p(-level)
+    return -2 * math.log1p(-level) if checked_level(level) < 1 else math.inf

@@ -97,6 +97,8 @@ class Scenario(Options, Channel):
     def _name_unnamed_anchors(cls, anchors: Any) -> Any:
         if not isinstance(anchors, list | tuple):
             return anchors
+        if not all(isinstance(each, Mapping | Anchor) for each in anchors):
+            raise ValueError('each is an object, such as {"x": 0, "y": 5}')
         return [{"name": f"A{i}", **each} if isinstance(each, Mapping) else each for i, each in enumerate(anchors, 1)]
 
     @model_validator(mode="after")
@@ -191,3 +193,8 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def noise_key(name: str) -> int:
     return zlib.crc32(name.encode())
+
+
+def require_scenario(scene: Any) -> None:
+    if not isinstance(scene, Scenario):
+        raise InputError("scene: pass a Scenario, such as Scenario.load('vbl-paper').")

@@ -13,7 +13,7 @@ from engine.estimate import ChannelFit
 from engine.network import Network
 from engine.noise import uniforms
 from engine.ranges import Ranges
-from engine.scenario import Scenario, noise_key
+from engine.scenario import Scenario, noise_key, require_scenario
 from engine.walls import walled_links
 
 _TARGET_KEY = np.array([2**32])  # beyond every name's key
@@ -39,6 +39,7 @@ def simulate(scene: Scenario, trial: int = 0) -> tuple[Ranges, Truth]:
 
     Nodes follow the anchors, each as an uncertain anchor at the position that it has worked out for itself.
     """
+    require_scenario(scene)
     network, keys, first_node = scene.network, scene.layout.noise_keys, len(scene.anchors)
     if scene.nodes:
         keys = np.append(keys, [noise_key(node.name) for node in scene.nodes])

@@ -36,12 +36,17 @@ def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
 
     def report(done: int, total: int) -> None:
         nonlocal shown
+        bar.start()  # not sooner, or an empty bar would come before an error in the input
         due = monotonic() > shown + 0.1
         bar.update(task, completed=done, total=total, refresh=due)
         shown = monotonic() if due else shown
 
-    with bar, redirect_stdout(sys.stderr):
-        yield report
+    try:
+        with redirect_stdout(sys.stderr):
+            yield report
+    finally:
+        if bar.live.is_started:
+            bar.stop()
 
 
 def run_study(study: Callable[[Callable[[int, int], None]], Any], deliver: Callable[[Any], None]) -> None:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Bools, Floats
-from engine.regions import Region
+from engine.regions import Region, checked_level
 
 _MARKS = 18  # an outline is traced on about three times as many grid lines each way
 
@@ -30,13 +30,13 @@ class DensityRegion(Region):
 
     def area(self, level: float) -> float:
         _, levels, areas = self._ranking
-        return float(np.interp(level, levels, areas))
+        return float(np.interp(checked_level(level), levels, areas))
 
     def outline(self, level: float) -> list[Floats]:
         from contourpy import contour_generator
 
         depths, levels, _ = self._ranking
-        depth = np.interp(level, levels, depths)
+        depth = np.interp(checked_level(level), levels, depths)
         radii, angles = self._grid(self.log_densities >= -depth - 1.5)
         values = self.log_density(self._to_plane(*np.meshgrid(radii, angles))).reshape(len(angles), len(radii))
         values[:, -1] = np.minimum(values[:, -1], -depth - 1)  # so that every line closes

@@ -12,7 +12,7 @@ import numpy as np
 from contourpy import ContourGenerator, contour_generator
 
 from engine.arrays import Floats, kernel
-from engine.regions import Region
+from engine.regions import Region, checked_level
 
 _BANDWIDTH = 1.5  # times Scott's rule: smoother outlines, and less credit to a replicate for its own bump
 _REACH = 8  # the triweight kernel's radius in cells, which is three bandwidths
@@ -41,7 +41,7 @@ class Contours(Region):
 
     def _threshold(self, level: float) -> float:
         densities = self._grid.sample_densities
-        return float(densities[-1 - min(max(int(level * len(densities) + 1e-9), 0), len(densities) - 1)])
+        return float(densities[-1 - min(max(int(checked_level(level) * len(densities) + 1e-9), 0), len(densities) - 1)])
 
     @cached_property
     def _grid(self) -> "_Grid":

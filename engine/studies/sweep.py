@@ -13,7 +13,7 @@ from engine.bounds import bcrb
 from engine.errors import InputError
 from engine.estimators.plugins import install
 from engine.estimators.registry import Plugin, find_method
-from engine.scenario import Scenario
+from engine.scenario import Scenario, require_scenario
 from engine.studies.chunks import Interrupted, Progress, run_chunks
 from engine.studies.executors import WorkersLost
 from engine.studies.outcomes import Outcomes
@@ -42,8 +42,7 @@ def sweep(
     `jobs` defaults to every core, and `scheduler` is a Dask cluster's address. Neither changes a number but the time.
     `table.attrs["failures"]` says why each method that failed first did so. Ctrl-C raises `Interrupted`.
     """
-    if not isinstance(scene, Scenario):
-        raise InputError("scene: pass a Scenario, such as Scenario.load('vbl-paper').")
+    require_scenario(scene)
     names = list(
         dict.fromkeys(scene.methods if methods is None else [methods] if isinstance(methods, str) else methods)
     )

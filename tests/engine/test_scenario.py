@@ -43,6 +43,7 @@ def test_a_file_opens_as_windows_saves_it(encoding):
         ({"k": 10**9}, "k: "),
         ({"version": 2, "novel": 1}, "version: 2 is newer"),
         ({"anchors": []}, "anchors"),
+        ({"anchors": [[0, 0], [1, 1]]}, "^anchors: each is an object"),
         ({"anchors": [{"x": 0}]}, "anchors.0.y"),
         ({"anchors": [{"name": "A", "x": 0, "y": 0}] * 2}, "'A' is used 2 times"),
         ({"walls": [[0, 0, 1, 1]]}, 'nlos_per must be "link"'),
