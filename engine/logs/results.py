@@ -66,7 +66,7 @@ def describe_solution(log: Log, solution: Solution) -> list[str]:
             f"{site.blocked_share:.0%} of links are blocked, which adds {site.excess_mean:.3g} m on average."
         )
         if abs(site.stretch) >= 0.005:
-            notes[-1] += f" The offset holds {site.log.unit:.3g} m away, and changes by {site.stretch:+.3f} m a metre."
+            notes[-1] += f" That offset is at {site.log.unit:.3g} m; each further metre adds {site.stretch:+.3f} m."
         if site.variants:
             notes[-1] += " The log covers few places, so these figures lean on the priors and the regions are wide."
     if solution.height_std is not None:
