@@ -21,6 +21,12 @@ class Fix(NamedTuple):
     def extent(self) -> float:
         return float(np.abs(self.places[:, None] - self.places).max())
 
+    def without_remote(self) -> "Fix":
+        """One far anchor would set the extent, beside which the others' misfit looks like noise."""
+        apart = np.abs(self.places - complex(np.median(self.places.real), np.median(self.places.imag)))
+        near = apart <= 4 * np.median(apart)
+        return Fix(*(each[near] for each in self)) if len(set(self.places[near])) >= 3 else self
+
 
 def span(log: Log) -> float:
     return float(np.hypot(*np.ptp(log.anchors, axis=0)))

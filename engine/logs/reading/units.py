@@ -35,17 +35,23 @@ def check_units(log: Log, unit_stated: bool, anchor_unit_stated: bool) -> None:
     fixes = sample_fixes(log)
     misfit = _misfit(fixes, 1.0)
     sizes = f"Ranges of about {np.median(log.values):,.4g} m do not fit anchors that span {span(log):,.4g} m"
+    is_hopeless = misfit > (3 if len(fixes) >= 5 else 300)
     factor = _gross_factor(fixes, misfit) if misfit > (1.0 if unit_stated else 0.1) else None
     # Walls can mimic ranges that are a few times too long, and a radio's offset ranges that are too short.
     if factor is None or (0.1 <= factor < 1 and misfit <= 1.0) or (factor > 1 and (factor <= 10 or misfit <= 3)):
-        factor = _near_factor(fixes, unit_stated, anchor_unit_stated, suspected=factor is not None)
+        known = (unit_stated, anchor_unit_stated, factor is not None)
+        near = _near_factor(fixes, *known)
+        if near is None and _misfit(fixes, METRES["ft"]) < misfit / 2:
+            near = _near_factor([fix.without_remote() for fix in fixes], *known)
+        factor = near or (factor if is_hopeless else None)
     if factor is not None:
-        advice = "Check the header's unit and --unit" if unit_stated and factor < 1 else _SUSPECTS[factor]
+        is_stated = unit_stated if factor < 1 else anchor_unit_stated
+        advice = "Check the headers' units, --unit and --anchor-unit" if is_stated else _SUSPECTS[factor]
         of_anchors = 1 < factor <= 10
         option = "--anchor-unit" if of_anchors else "--unit"
-        confirm = f" If they are metres after all, give {option} m." * (misfit <= 1.0 or of_anchors)
+        confirm = f" If they are metres after all, give {option} m." * (not is_stated and (misfit <= 1.0 or of_anchors))
         raise InputError(f"{sizes}, but they would if multiplied by {factor:.4g}. {advice}.{confirm}")
-    if misfit > (3 if len(fixes) >= 5 else 300):
+    if is_hopeless:
         raise InputError(
             f"{sizes}, in any usual unit. Check the columns that were read (--columns) and, "
             "if the anchors are in degrees, call their columns lat and lon."

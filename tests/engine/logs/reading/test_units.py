@@ -24,6 +24,21 @@ def test_feet_are_noticed_in_tiny_and_noisy_logs(read, fixes, std, factor, optio
 
 
 @pytest.mark.parametrize("fixes", [1, 12])
+def test_a_remote_anchor_does_not_hide_feet(read, fixes):
+    anchors = np.vstack([ROOM, (60, 4)])
+    listed = "anchor,x,y\n" + "".join(f"A{i},{x},{y}\n" for i, (x, y) in enumerate(anchors, 1))
+    log, _ = simulate_log(anchors, truth=np.random.default_rng(0).uniform(0, (6, 8), (fixes, 2)))
+    assert len(read(text_of(log), anchors=listed).fix_names) == fixes
+    with pytest.raises(InputError, match="give --unit ft"):
+        read(text_of(log, 1 / FOOT), anchors=listed)
+
+
+def test_a_stated_unit_that_is_impossible_is_named_with_the_factor(read):
+    with pytest.raises(InputError, match=r"multiplied by 10\. Check the headers' units"):
+        read(text_of(simulate_log(ROOM, 12)[0], 0.1), anchor_unit="m")
+
+
+@pytest.mark.parametrize("fixes", [1, 12])
 @pytest.mark.parametrize(
     "site",
     [
