@@ -87,10 +87,11 @@ def picture_fix(request: tuple[Result, int]) -> FixPicture:
     log, solution = result.log, result.solution
     estimate, own = solution.estimate(fix), solution.links.of_fix(fix)
     heard, ranges = solution.links.anchor_index[own], solution.links.values[own]
-    ranges = ranges - (solution.site.anchor_offsets[heard] if solution.site else 0.0)
+    if site := solution.site:
+        ranges = site.distances(ranges, site.anchor_offsets[heard])
     anchors, blocked = log.anchors[heard], solution.link_nlos[own] >= FLAGGED
     above = 0.0 if log.heights is None else log.heights[heard] - solution.height
-    radii = np.sqrt(np.maximum(ranges**2 - above**2, 0))
+    radii = np.sqrt(np.maximum(np.maximum(ranges, 0) ** 2 - above**2, 0))
     colours, style = [BLOCKED if each else CLEAR for each in blocked], style_of(solution.method)
 
     places = np.array([p for p in (estimate.position, estimate.second_position) if p is not None])
