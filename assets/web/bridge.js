@@ -81,7 +81,10 @@ export function render({model, el, view}) {
   model.on("msg:custom", (message) => actions[message.kind](message))
 
   show(location.pathname + location.hash) // a shared address must not name the session
-  const follow = () => model.send_msg({kind: "address", text: location.hash.slice(1)})
+  const follow = () => {
+    show(location.href) // a pasted link is a new entry in the history, which knows no session yet
+    model.send_msg({kind: "address", text: location.hash.slice(1)})
+  }
   window.addEventListener("hashchange", follow)
   follow()
 

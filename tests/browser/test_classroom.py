@@ -11,6 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from engine import Scenario
+from explorer import links
 from explorer.lessons import LESSONS
 from explorer.tabs import TABS
 from tests.browser.driver import MODEL
@@ -75,11 +76,12 @@ def test_a_reload_and_a_dropped_connection_lose_nothing_and_visitors_stay_apart(
     app.page.evaluate("window.dropped = true; socket.close(4000)")
     app.wait("!window.dropped && window.Bokeh?.documents[0] && !location.search")
     expect(app.page.get_by_role("cell", name="mine.csv")).to_be_visible()
+    app.page.evaluate("hash => location.hash = hash", links.encode(**{**dict(app.link), "axis": "u"}))  # pasted
     app.page.reload()
     expect(app.page.get_by_role("cell", name="mine.csv")).to_be_visible()
     app.wait("!location.search")
     app.tab("Explore")
-    app.await_link(lambda link: link == state)
+    app.await_link(lambda link: link == state.model_copy(update={"axis": "u"}))
     app.wait(f"{MODEL}('anchors').data.y?.[3] == {state.scene.anchors[3].y}")
 
 
