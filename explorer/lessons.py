@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 from engine import InputError, Scenario
 from engine.validation import Model
 from explorer.limits import check_scene
+from explorer.state import Store
 from explorer.views.explore.study import AXES
 from explorer.views.scales import CONTROLS
 
@@ -52,6 +53,17 @@ class Lesson(Model):
 
 
 LESSONS: dict[str, Lesson] = {}
+
+
+def end_with_scene(store: Store) -> None:
+    """Another scene, or an Undo past a lesson's start, must not be left beside this lesson's text."""
+
+    def follow(event: Any) -> None:
+        if store.lesson in LESSONS and event.old.name == LESSONS[store.lesson].title != event.new.name:
+            key = next((key for key, lesson in LESSONS.items() if lesson.title == event.new.name), "")
+            store.param.update(lesson=key, answered=False, show_circles=key in LESSONS and LESSONS[key].circles)
+
+    store.param.watch(follow, "origin")
 
 
 def add_lessons(folder: Traversable) -> None:

@@ -11,6 +11,7 @@ from panel.util import edit_readonly
 from engine import InputError, Scenario
 from explorer import links
 from explorer.header import Header
+from explorer.lessons import end_with_scene
 from explorer.limits import check_scene
 from explorer.live.visitor import Visitor
 from explorer.tabs import TABS
@@ -72,6 +73,7 @@ class Page:
             self.layout.busy = False
         self._open_tab()
 
+        end_with_scene(store)
         self._tabs.param.watch(lambda event: setattr(store, "tab", list(TABS)[event.new or 0]), "active")
         self.layout.param.watch(lambda event: setattr(store, "dark", event.new), "dark_theme")
         store.param.watch(lambda event: setattr(self.layout, "dark_theme", event.new), "dark")

@@ -34,7 +34,6 @@ class LessonPanel(pn.viewable.Viewer):
         self._pages: dict[str, pn.Column] = {}
         self._layout = pn.Column(self._picker, sizing_mode="stretch_width")
         store.param.watch(self._show, "lesson")
-        store.param.watch(self._follow_scene, "origin")
         self._show()
 
     def __panel__(self) -> pn.Column:
@@ -51,13 +50,6 @@ class LessonPanel(pn.viewable.Viewer):
                 store.param.update(
                     pinned=None, axis=lesson.axis, show_circles=lesson.circles, show_truth=not store.projector
                 )
-
-    def _follow_scene(self, event: Any) -> None:
-        """Another scene, or an Undo past a lesson's start, must not be left beside this lesson's text."""
-        store = self._store
-        if store.lesson in LESSONS and event.old.name == LESSONS[store.lesson].title != event.new.name:
-            key = next((key for key, lesson in LESSONS.items() if lesson.title == event.new.name), "")
-            store.param.update(lesson=key, answered=False, show_circles=key in LESSONS and LESSONS[key].circles)
 
     def _show(self, *_events: Any) -> None:
         key = self._store.lesson if self._store.lesson in LESSONS else ""

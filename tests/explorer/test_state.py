@@ -9,7 +9,7 @@ from hypothesis import given, settings
 
 from engine import InputError, Scenario, planning
 from engine.estimators.registry import METHODS
-from explorer.lessons import LESSONS
+from explorer.lessons import LESSONS, end_with_scene
 from explorer.live.feed import pack
 from explorer.script import as_python
 from explorer.state import Store
@@ -35,6 +35,20 @@ def test_a_drag_is_undone_as_one_step_and_so_is_opening_a_scene():
     assert (store.scene.u, store.origin) == (50, PAPER)
     store.undo()
     assert store.scene == PAPER
+
+
+def test_another_scene_ends_a_lesson_and_undo_does_not_mix_two():
+    (first, one), (second, two), *_ = LESSONS.items()
+    store = Store(PAPER, print)
+    end_with_scene(store)
+    for key, lesson in [(first, one), (second, two)]:
+        store.lesson = key
+        store.open(lesson.scene.replace(name=lesson.title))
+    assert store.lesson == second
+    store.undo()
+    assert store.lesson == first
+    store.open(PAPER)
+    assert (store.lesson, store.show_circles) == ("", False)
 
 
 def test_a_refused_edit_is_explained_and_loses_nothing():
