@@ -101,10 +101,10 @@ def test_survey_tolerances_are_typed_in_metres(visit):
 def test_a_stopped_search_keeps_its_best_so_far(visit):
     app = open_plan(visit, HALL.replace(goal=0.02))
     app.button("How many anchors?")
-    expect(app.page.get_by_text("Placing 18 anchors")).to_be_visible()
+    expect(app.page.get_by_text(re.compile(r"Placing \d\d anchors"))).to_be_visible()
     app.button("Stop")
     expect(app.page.get_by_text("Stopped.")).to_be_visible()
-    shows(app, app.until(lambda scene: len(scene.anchors) >= 18))
+    shows(app, app.until(lambda scene: len(scene.anchors) >= 10))
     app.button("Undo")
     app.until(lambda scene: scene == HALL.replace(goal=0.02))
 

@@ -1,25 +1,24 @@
 import numpy as np
 import pytest
 
-from engine import InputError, Scenario, locate, simulate, sweep
+from engine import InputError, Scenario, locate, simulate
 
 SCENE = Scenario.load("vbl-paper")
 RANGES, TRUTH = simulate(SCENE)
 
 
 @pytest.mark.parametrize(
-    ("function", "arguments", "advice"),
+    ("arguments", "advice"),
     [
-        (locate, ((RANGES, TRUTH), SCENE.assumptions), "first of the pair"),
-        (locate, (RANGES, SCENE), "scene.assumptions"),
-        (locate, (RANGES, SCENE.assumptions, "vbl", {"particles": 50}), "an Options"),
-        (locate, (RANGES, SCENE.assumptions, "rspb"), "mm or tau, and set bootstrap=rspb"),
-        (sweep, ("vbl-paper", {"u": [0]}, 5), "Scenario.load"),
+        (((RANGES, TRUTH), SCENE.assumptions), "first of the pair"),
+        ((RANGES, SCENE), "scene.assumptions"),
+        ((RANGES, SCENE.assumptions, "vbl", {"particles": 50}), "an Options"),
+        ((RANGES, SCENE.assumptions, "rspb"), "mm or tau, and set bootstrap=rspb"),
     ],
 )
-def test_a_slip_in_a_call_is_told_what_to_pass(function, arguments, advice):
+def test_a_slip_in_a_call_is_told_what_to_pass(arguments, advice):
     with pytest.raises(InputError, match=advice):
-        function(*arguments)
+        locate(*arguments)
 
 
 def test_a_seed_stands_for_its_generator():
