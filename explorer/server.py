@@ -47,7 +47,7 @@ def run_server(
             websocket_max_message_size=2_000_000,
             session_token_expiration=7 * 24 * 3600,  # a visitor whose connection drops comes back with it
             unused_session_lifetime_milliseconds=60_000,
-            check_unused_sessions_milliseconds=2_000,
+            check_unused_sessions_milliseconds=250,
         )
         server.start()
         if workers > 1:  # only the workers get here, and Tornado would leave them running if their parent were killed

@@ -14,11 +14,14 @@ def reclaim_soon(loop: IOLoop) -> None:
     global _due
     if not _due:
         _due = True
-        loop.call_later(2, _reclaim)
+        loop.call_later(2, reclaim)
 
 
-def _reclaim() -> None:
+def reclaim() -> None:
+    """If anyone has left. Called before a page is built too, since Python keeps the most memory that it ever held."""
     global _due
+    if not _due:
+        return
     _due = False
     gc.collect()
     if platform.libc_ver()[0] == "glibc":  # which otherwise keeps what threads have freed

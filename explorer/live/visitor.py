@@ -9,7 +9,7 @@ from bokeh.document import Document
 from panel.io import unlocked
 
 from engine import InputError, Scenario
-from explorer.live.memory import reclaim_soon
+from explorer.live.memory import reclaim, reclaim_soon
 from explorer.state import Store
 from explorer.widgets.bridge import Bridge
 
@@ -20,6 +20,7 @@ class Visitor:
     last_arrival = 0.0  # of any visitor
 
     def __init__(self, document: Document, scene: Scenario, resumable: bool) -> None:
+        reclaim()
         Visitor.last_arrival = time.monotonic()
         self.document = document
         self.bridge = Bridge(document.session_context.id if resumable else "")

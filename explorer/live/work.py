@@ -78,14 +78,15 @@ class Turns:
         self._queue: list[int] = []
         self._changed = threading.Condition()
 
-    def take(self) -> None:
+    def take(self, wanted: Callable[[], bool]) -> None:
+        """Stops waiting once the turn is not `wanted`, since a waiting job keeps its whole page in memory."""
         me = threading.get_ident()
         with self._changed:
             self._queue.append(me)
-            while self._queue.index(me) >= self._cores and self._changed.wait(LONGEST_WAIT_SECONDS):
+            while wanted() and self._queue.index(me) >= self._cores and self._changed.wait(LONGEST_WAIT_SECONDS):
                 pass
-        _wait_while(lambda: time.monotonic() - Visitor.last_arrival < 0.8, 10)  # a class is joining
-        _wait_while(lambda: time.monotonic() - Latest.last_drag < 0.2, 0.5)
+        _wait_while(lambda: wanted() and time.monotonic() - Visitor.last_arrival < 0.8, 10)  # a class is joining
+        _wait_while(lambda: wanted() and time.monotonic() - Latest.last_drag < 0.2, 0.5)
 
     def give_back(self) -> None:
         with self._changed:
@@ -145,6 +146,9 @@ class Job:
                 self._ticket = None if last else ticket
                 action(value)
 
+        def wanted() -> bool:
+            return self._ticket is ticket and not self._visitor.gone
+
         def report(value: Any = None) -> None:
             nonlocal turn_ends, next_showing
             if progress and value is not None and time.monotonic() >= next_showing:
@@ -152,12 +156,11 @@ class Job:
                 self._visitor.soon(deliver, progress, value, False)
             if time.monotonic() >= turn_ends:
                 _turns.give_back()
-                while not self._visitor.listening and self._ticket is ticket and not self._visitor.gone:
+                while not self._visitor.listening and wanted():
                     time.sleep(0.1)
-                if self._ticket is ticket:
-                    _turns.take()
+                _turns.take(wanted)
                 turn_ends = time.monotonic() + TURN_SECONDS
-            if self._ticket is not ticket or self._visitor.gone:
+            if not wanted():
                 raise Stopped
 
         def run() -> None:
