@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from engine.arrays import Floats, Ints, kernel
+from engine.fast_math import exponential, logarithm
 from engine.posterior.cells import AREA, WEIGHT, X, Y
 from engine.posterior.circles import (
     ANCHOR_X,
@@ -15,7 +16,6 @@ from engine.posterior.circles import (
     RADIUS,
     WIDTH,
     fraction_past,
-    knot_below,
     place_circle,
     place_points,
 )
@@ -38,6 +38,7 @@ def tabulate(
     """For one fix's links: their circles, and by knot their log-likelihoods and their terms."""
     circles, tables = np.empty((len(index), CIRCLE_COLUMNS)), np.empty((len(index), len(KNOTS)))
     terms = np.empty((len(index), len(KNOTS), SUSPECT + 1))
+    fars, shares, excesses = np.empty(len(KNOTS)), np.empty(len(KNOTS)), np.empty(len(KNOTS))
     wild_share, wild_width = 1 / (1 + math.exp(-parameters[WILD_SHARE])), math.exp(parameters[WILD_WIDTH])
     lasting, stretch = math.exp(2 * parameters[STD]), parameters[STRETCH]
     for i in range(len(index)):
@@ -48,12 +49,19 @@ def tabulate(
         first = place_circle(circles, i, anchors[a, 0], anchors[a, 1], height, radius, width)
         for knot in range(first):
             tables[i, knot] = -1e300
-        for knot in range(first, len(KNOTS)):
-            distance = circles[i, RADIUS] + width * KNOTS[knot]
-            far = _remoteness(distance)
+        radius, odds, odds_growth = (
+            circles[i, RADIUS],
+            parameters[SHARE] + parameters[own + SHARE],
+            parameters[SHARE_GROWTH],
+        )
+        typical, growth = math.exp(parameters[EXCESS] + parameters[own + EXCESS]), parameters[EXCESS_GROWTH]
+        for knot in range(len(KNOTS)):  # a loop of its own, so that it vectorises
+            far = fars[knot] = _remoteness(radius + width * KNOTS[knot])
+            shares[knot] = 1 / (1 + exponential(-odds - odds_growth * far))
+            excesses[knot] = typical * exponential(growth * far)
+        for knot in range(np.uint64(first), np.uint64(len(KNOTS))):
+            distance, far, share, excess = radius + width * KNOTS[knot], fars[knot], shares[knot], excesses[knot]
             error = value - distance - stretch * (distance - 1)
-            share = 1 / (1 + math.exp(-parameters[SHARE] - parameters[own + SHARE] - parameters[SHARE_GROWTH] * far))
-            excess = math.exp(parameters[EXCESS] + parameters[own + EXCESS] + parameters[EXCESS_GROWTH] * far)
             clear, late = clear_and_blocked(error, width, excess)
             wild = wild_share * wild_density(error, wild_width)
             density = (1 - wild_share) * ((1 - share) * clear + share * late) + wild
@@ -77,7 +85,7 @@ def tabulate(
 @kernel
 def _remoteness(distance: float) -> float:
     """The log of the distance, levelled off near the anchor and far beyond the site; 0 at the typical range."""
-    return math.log((min(max(distance, 0.0), 10.0) + 0.25) / 1.25)
+    return logarithm((min(max(distance, 0.0), 10.0) + 0.25) / 1.25)
 
 
 @kernel
@@ -87,37 +95,64 @@ def link_scores(circles: Floats, terms: Floats, cells: Floats) -> Floats:
     Whatever part of an offset a move of the tag could mimic is projected out first. Otherwise offsets that the geometry
     cannot tell would follow the flat prior, which favours larger circles, and the rounding of the integral.
     """
-    count = len(circles)
-    scores, pulls, rays = np.zeros((count, SHARED)), np.empty(count), np.empty((count, 4))
-    for c in range(cells.shape[1]):
-        weight, x, y = cells[WEIGHT, c], cells[X, c], cells[Y, c]
-        xx, xy, yy, pull_x, pull_y = 1e-6, 0.0, 1e-6, 0.0, 0.0
-        for i in range(count):
-            dx, dy, dz = x - circles[i, ANCHOR_X], y - circles[i, ANCHOR_Y], circles[i, HEIGHT]
-            distance = math.sqrt(dx * dx + dy * dy + dz * dz) + 1e-300
-            offset = (distance - circles[i, RADIUS]) / circles[i, WIDTH]
-            knot = np.uint32(knot_below(offset))
-            above = min(max(fraction_past(knot, offset), 0.0), 1.0)
-            low, high = weight * (1 - above), weight * above
-            far_low, far_high = low * terms[i, knot, _REMOTENESS], high * terms[i, knot + 1, _REMOTENESS]
+    count, size = len(circles), cells.shape[1]
+    scores, pulls, rays = np.zeros((count, SHARED)), np.empty((count, size)), np.empty((count, 4, size))
+    offsets, knots, on_knots = np.empty(size), np.empty(size), np.zeros((count, len(KNOTS)))
+    for i in range(count):
+        place_points(circles, i, cells, offsets, knots)
+        lowest, highest = len(KNOTS), 0
+        for c in range(size):
+            knot = np.uint32(knots[c])
+            high = cells[WEIGHT, c] * min(max(fraction_past(knot, offsets[c]), 0.0), 1.0)
+            low = cells[WEIGHT, c] - high
+            on_knots[i, knot] += low
+            on_knots[i, knot + 1] += high
+            pulls[i, c] = low * terms[i, knot, OFFSET] + high * terms[i, knot + 1, OFFSET]
+            lowest, highest = min(lowest, int(knots[c])), max(highest, int(knots[c]) + 1)
+        for k in range(lowest, highest + 1):
             for column in range(SHARE, WILD_WIDTH + 1):
-                scores[i, column] += low * terms[i, knot, column] + high * terms[i, knot + 1, column]
-            scores[i, SHARE_GROWTH] += far_low * terms[i, knot, SHARE] + far_high * terms[i, knot + 1, SHARE]
-            scores[i, EXCESS_GROWTH] += far_low * terms[i, knot, EXCESS] + far_high * terms[i, knot + 1, EXCESS]
-            pulls[i] = low * terms[i, knot, OFFSET] + high * terms[i, knot + 1, OFFSET]
-            dx, dy = dx / distance, dy / distance
-            rays[i, 0], rays[i, 1], rays[i, 2] = dx, dy, dz / distance
-            rays[i, 3] = distance - 1
-            xx, xy, yy = xx + dx * dx, xy + dx * dy, yy + dy * dy
-            pull_x, pull_y = pull_x + pulls[i] * dx, pull_y + pulls[i] * dy
-        determinant = xx * yy - xy * xy
-        move_x, move_y = (yy * pull_x - xy * pull_y) / determinant, (xx * pull_y - xy * pull_x) / determinant
-        for i in range(count):
-            pull = pulls[i] - rays[i, 0] * move_x - rays[i, 1] * move_y
-            scores[i, OFFSET] += pull
-            scores[i, STRETCH] += pull * rays[i, 3]
-            scores[i, TAG_HEIGHT] -= pull * rays[i, 2]
+                scores[i, column] += on_knots[i, k] * terms[i, k, column]
+            scores[i, SHARE_GROWTH] += on_knots[i, k] * terms[i, k, _REMOTENESS] * terms[i, k, SHARE]
+            scores[i, EXCESS_GROWTH] += on_knots[i, k] * terms[i, k, _REMOTENESS] * terms[i, k, EXCESS]
+        _cast_rays(circles[i], cells, rays[i])
+    moves = _mimicking_moves(pulls, rays)
+    for i in range(count):
+        offset = stretch = height = 0.0
+        for c in range(size):
+            pull = pulls[i, c] - rays[i, 0, c] * moves[0, c] - rays[i, 1, c] * moves[1, c]
+            offset, stretch, height = offset + pull, stretch + pull * rays[i, 3, c], height - pull * rays[i, 2, c]
+        scores[i, OFFSET], scores[i, STRETCH], scores[i, TAG_HEIGHT] = offset, stretch, height
     return scores
+
+
+@kernel
+def _cast_rays(circle: Floats, cells: Floats, rays: Floats) -> None:
+    """Fills (4, cells): the unit vector from the anchor, then the distance less the typical range."""
+    x, y, dz = circle[ANCHOR_X], circle[ANCHOR_Y], circle[HEIGHT]
+    for c in range(cells.shape[1]):
+        dx, dy = cells[X, c] - x, cells[Y, c] - y
+        distance = math.sqrt(dx * dx + dy * dy + dz * dz) + 1e-300
+        rays[0, c], rays[1, c], rays[2, c], rays[3, c] = dx / distance, dy / distance, dz / distance, distance - 1
+
+
+@kernel
+def _mimicking_moves(pulls: Floats, rays: Floats) -> Floats:
+    """(2, cells) the least-squares fit of the links' pulls by a move of the tag."""
+    moves, normal = np.zeros((2, pulls.shape[1])), np.zeros((3, pulls.shape[1]))
+    for i in range(len(pulls)):
+        for c in range(pulls.shape[1]):
+            moves[0, c] += pulls[i, c] * rays[i, 0, c]
+            moves[1, c] += pulls[i, c] * rays[i, 1, c]
+        for c in range(pulls.shape[1]):
+            dx, dy = rays[i, 0, c], rays[i, 1, c]
+            normal[0, c] += dx * dx
+            normal[1, c] += dx * dy
+            normal[2, c] += dy * dy
+    for c in range(pulls.shape[1]):
+        xx, xy, yy, x, y = normal[0, c] + 1e-6, normal[1, c], normal[2, c] + 1e-6, moves[0, c], moves[1, c]
+        determinant = xx * yy - xy * xy
+        moves[0, c], moves[1, c] = (yy * x - xy * y) / determinant, (xx * y - xy * x) / determinant
+    return moves
 
 
 @kernel

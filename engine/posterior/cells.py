@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from engine.arrays import Floats, kernel
+from engine.fast_math import cos_sin, decay, logarithm
 from engine.posterior.circles import ANCHOR_X, ANCHOR_Y, HEIGHT, KNOTS, RADIUS, WIDTH, knot_below, look_up, look_up_all
 
 # The rows of `cells`, which has a column per cell. RHO and ANGLE are about the pole; WEIGHT sums to 1.
@@ -57,9 +58,10 @@ def integrate(circles: Floats, tables: Floats, prior: Floats, resolution: int) -
         _evaluate(batch, fresh, circles, tables, peaks, pole, prior)
         for j in range(fresh):
             if batch[WEIGHT, j] > log_unit:
-                total *= math.exp(log_unit - batch[WEIGHT, j])
+                total *= decay(batch[WEIGHT, j] - log_unit)
                 log_unit = batch[WEIGHT, j]
-            total += math.exp(batch[WEIGHT, j] - log_unit)
+        for j in range(fresh):
+            total += decay(log_unit - batch[WEIGHT, j])
         for row in range(len(cells)):
             for j in range(fresh):
                 cells[row, count + j] = batch[row, j]
@@ -72,7 +74,7 @@ def integrate(circles: Floats, tables: Floats, prior: Floats, resolution: int) -
         fresh = 0
         for c in range(count - 1, -1, -1):
             if cells[_BOUND, c] > limit and fresh + 4 <= _BATCH and count + fresh < most:
-                total -= math.exp(cells[WEIGHT, c] - log_unit)
+                total -= decay(log_unit - cells[WEIGHT, c])
                 fresh = _split(cells, c, batch, fresh)
                 count -= 1
                 for row in range(len(cells)):
@@ -155,9 +157,10 @@ def _evaluate(
     pole_x, pole_y = circles[pole, ANCHOR_X], circles[pole, ANCHOR_Y]
     steepness = math.sqrt(max(prior[2], prior[4]) + abs(prior[3]))
     for j in range(count):
-        cos, sin = math.cos(batch[ANGLE, j]), math.sin(batch[ANGLE, j])
-        x, y = pole_x + batch[RHO, j] * cos, pole_y + batch[RHO, j] * sin
-        batch[X, j], batch[Y, j], batch[_COS, j], batch[_SIN, j] = x, y, cos, sin
+        batch[_COS, j], batch[_SIN, j] = cos_sin(batch[ANGLE, j])
+    for j in range(count):
+        x, y = pole_x + batch[RHO, j] * batch[_COS, j], pole_y + batch[RHO, j] * batch[_SIN, j]
+        batch[X, j], batch[Y, j] = x, y
         radial = steepness * batch[HALF_RHO, j]
         angular = steepness * batch[HALF_ANGLE, j] * (batch[RHO, j] + batch[HALF_RHO, j])
         batch[LOG_DENSITY, j] = _log_prior(prior, x, y)
@@ -173,7 +176,7 @@ def _evaluate(
             batch[_BOUND, j] += max(value, look_up(tables, i, np.uint32(batch[_BEST_KNOT, j]), batch[_BEST_OFFSET, j]))
     for j in range(count):
         batch[AREA, j] = 4 * batch[RHO, j] * batch[HALF_RHO, j] * batch[HALF_ANGLE, j]
-        log_area = math.log(batch[AREA, j])
+        log_area = logarithm(batch[AREA, j])
         batch[WEIGHT, j] = _TEMPER * batch[LOG_DENSITY, j] + log_area
         batch[_BOUND, j] = _TEMPER * batch[_BOUND, j] + log_area
 
