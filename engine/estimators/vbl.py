@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints, kernel
 from engine.assumptions import Assumptions, Channel, Options
-from engine.error_mixture import nominal_mixture
+from engine.error_mixture import blocked_moments
 from engine.estimate import ChannelFit, Estimate
 from engine.estimators.least_squares import keep_ambiguity, starting_belief
 from engine.estimators.vbl_steps import LABEL_COUNT, MEAN, SCATTER, SPREAD_COUNT, iterate
@@ -59,30 +59,29 @@ def vbl(
     )
     prior = _channel_prior(assumptions.channel)
     elbo, path, weights, anchor_weights, nlos, channels = iterate(
-        target, anchors, ranges.starts, ranges.values, prior, options.iterations, tolerance, record
+        target, anchors, start.position, ranges.starts, ranges.values, prior, options.iterations, tolerance, record
     )
     last = len(elbo) if record else 0
     anchor_weights = anchor_weights.reshape(-1, anchor_count, count)
-    covariance, refined, link_nlos = _summarise(
-        target, weights[last], samples, anchor_weights[last], ranges.starts, nlos[last], channels[last]
-    )
-    path += start.position
     history = None
     if record:
         rows = slice(last + 1)
         history = History(elbo, weights[rows], anchor_weights[rows], nlos[rows], [*map(_channel_fit, channels[rows])])
+    position, channel = path[-1], channels[last]
+    weights, anchor_weights, nlos = weights[last], anchor_weights[last], nlos[last]
+    covariance, refined, link_nlos = _summarise(target, samples, ranges.starts, weights, anchor_weights, nlos, channel)
     estimate = Estimate(
-        path[-1],
+        position,
         covariance=covariance,
-        region=Ellipse(path[-1], covariance),
+        region=Ellipse(position, covariance),
         samples=samples[0],
-        weights=weights[last],
-        range_nlos=nlos[last],
+        weights=weights,
+        range_nlos=nlos,
         link_nlos=link_nlos,
         anchors=refined,
         anchor_samples=samples[1:],
-        anchor_weights=anchor_weights[last],
-        channel=_channel_fit(channels[last]),
+        anchor_weights=anchor_weights,
+        channel=_channel_fit(channel),
         path=path,
         trace=history,
     )
@@ -91,9 +90,9 @@ def vbl(
 
 def _channel_prior(channel: Channel) -> Floats:
     """(5) and (6), with W̄ = 1/(v̄δ²)."""
-    _, means, (clear_std, blocked_std) = nominal_mixture(channel).tolist()
+    blocked_mean, blocked_std = blocked_moments(channel)
     beta, clear, blocked = channel.mean_strength, channel.los_strength, channel.nlos_strength
-    scatters = clear * clear_std**2, blocked * blocked_std**2
+    means, scatters = (channel.los_mean, blocked_mean), (clear * channel.los_std**2, blocked * blocked_std**2)
     return np.array([*means, beta, beta, *scatters, clear, blocked, *channel.label_counts], dtype=float).reshape(5, 2)
 
 
@@ -133,10 +132,10 @@ def _place(
 @kernel
 def _summarise(
     target: Floats,
-    weights: Floats,
     samples: Floats,
-    anchor_weights: Floats,
     starts: Ints,
+    weights: Floats,
+    anchor_weights: Floats,
     nlos: Floats,
     channel: Floats,
 ) -> tuple[Floats, Floats, Floats]:

@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, kernel
-from engine.fast_math import NEGLIGIBLE, decay
+from engine.arrays import Floats, Ints, inner_kernel, kernel
+from engine.fast_math import decay
 
 _TOLERANCE = 1e-12  # of a distance
 _FEWEST_TERMS, _MOST_TERMS = 16, 100  # outside these, a product is not worth looking for
@@ -103,11 +103,11 @@ def _largest(factor: Floats, k: int) -> int:
     return best
 
 
-@kernel
-def weigh_distances(table: Floats, mixes: Floats, edges: Ints, scratch: Floats, sums: Floats) -> float:
+@inner_kernel
+def weigh_distances(table: Floats, mixes: Floats, edges: Ints, scratch: Floats, weights: Floats, sums: Floats) -> float:
     """With D the distances: add D · scratch[0] to the log-weights in scratch[1], and sum D's rows so weighted.
 
-    The sums go to sums[0], and sums[1] is overwritten. The weights are relative to the largest, whose log is returned.
+    Fills `weights` and sums[0], and overwrites sums[1]. The weights are relative to the largest, whose log is returned.
     """
     count = np.uint64(len(table))
     for i in range(np.uint64(len(mixes))):
@@ -119,7 +119,7 @@ def weigh_distances(table: Floats, mixes: Floats, edges: Ints, scratch: Floats, 
                 for j in range(count):
                     total += mixes[i, k, j] * scratch[0, start + j]
             scratch[2, first + k] = total
-    top = _sweep(table, scratch, sums)
+    top = _sweep(table, scratch, weights, sums)
     for i in range(np.uint64(len(mixes))):
         first, terms, start = np.uint64(edges[i]), np.uint64(edges[i + 1] - edges[i]), i * count
         for j in range(count):
@@ -132,29 +132,33 @@ def weigh_distances(table: Floats, mixes: Floats, edges: Ints, scratch: Floats, 
     return top
 
 
-@kernel
-def _sweep(table: Floats, scratch: Floats, sums: Floats) -> float:
-    """The same for the table, from scratch[2] to sums[1]. It is read once, four rows together."""
+@inner_kernel
+def _sweep(table: Floats, scratch: Floats, weights: Floats, sums: Floats) -> float:
+    """The same for the table, from scratch[2] to sums[1], four rows together. The last block may repeat a row."""
     count, columns = table.shape
     top = -math.inf
+    for t in range(0, count, 4):
+        t0, t1, t2, t3 = _four_rows(t, count)
+        log0, log1, log2, log3 = scratch[1, t0], scratch[1, t1], scratch[1, t2], scratch[1, t3]
+        for j in range(columns):
+            log0, log1 = log0 + scratch[2, j] * table[t0, j], log1 + scratch[2, j] * table[t1, j]
+            log2, log3 = log2 + scratch[2, j] * table[t2, j], log3 + scratch[2, j] * table[t3, j]
+        scratch[1, t0], scratch[1, t1], scratch[1, t2], scratch[1, t3] = log0, log1, log2, log3
+        top = max(top, log0, log1, log2, log3)
+    for t in range(count):
+        weights[t] = decay(top - scratch[1, t])
     for j in range(columns):
         sums[1, j] = 0.0
-    for t0 in range(0, count, 4):
-        t1, t2, t3 = min(t0 + 1, count - 1), min(t0 + 2, count - 1), min(t0 + 3, count - 1)
-        log0, log1, log2, log3 = scratch[1, t0], scratch[1, t1], scratch[1, t2], scratch[1, t3]
-        r0, r1, r2, r3 = np.uint64(t0), np.uint64(t1), np.uint64(t2), np.uint64(t3)
-        for j in range(columns):
-            log0, log1 = log0 + scratch[2, j] * table[r0, j], log1 + scratch[2, j] * table[r1, j]
-            log2, log3 = log2 + scratch[2, j] * table[r2, j], log3 + scratch[2, j] * table[r3, j]
-        scratch[1, t0], scratch[1, t1], scratch[1, t2], scratch[1, t3] = log0, log1, log2, log3
-        best = max(log0, log1, log2, log3)
-        if best < top - NEGLIGIBLE:
-            continue
-        kept, top = decay(max(best - top, 0.0)), max(top, best)
-        w0, w1 = decay(top - log0), decay(top - log1) * (t1 > t0)  # the last block may repeat a row
-        w2, w3 = decay(top - log2) * (t2 > t1), decay(top - log3) * (t3 > t2)
-        for j in range(columns):
-            sums[1, j] = (
-                kept * sums[1, j] + w0 * table[r0, j] + w1 * table[r1, j] + w2 * table[r2, j] + w3 * table[r3, j]
-            )
+    for t in range(0, count, 4):
+        t0, t1, t2, t3 = _four_rows(t, count)
+        w0, w1, w2, w3 = weights[t0], weights[t1] * (t1 > t0), weights[t2] * (t2 > t1), weights[t3] * (t3 > t2)
+        if w0 + w1 + w2 + w3 > 0:
+            for j in range(columns):
+                sums[1, j] += w0 * table[t0, j] + w1 * table[t1, j] + w2 * table[t2, j] + w3 * table[t3, j]
     return top
+
+
+@kernel
+def _four_rows(first: int, count: int) -> tuple[np.uint64, np.uint64, np.uint64, np.uint64]:
+    t, last = np.uint64(first), np.uint64(count - 1)
+    return t, min(t + np.uint64(1), last), min(t + np.uint64(2), last), min(t + np.uint64(3), last)

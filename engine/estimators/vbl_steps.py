@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, kernel
+from engine.arrays import Floats, Ints, inner_kernel, kernel
 from engine.estimators.vbl_distances import distance_table, weigh_distances
 from engine.fast_math import decay
 
@@ -23,6 +23,7 @@ _DISTANCE, _VARIANCE, _A, _B = range(4)
 def iterate(
     target: Floats,
     anchors: Floats,
+    origin: Floats,
     starts: Ints,
     values: Floats,
     prior: Floats,
@@ -32,7 +33,7 @@ def iterate(
 ) -> tuple[Floats, Floats, Floats, Floats, Floats, Floats]:
     """Improve q until the ELBO gains less than `tolerance`, at most `limit` times.
 
-    `target` is (2, P) and `anchors` (3, M·P), the third row being heights. Returns the ELBO after each iteration, the
+    `target` is (2, P) and `anchors` (3, M·P), the third row being heights, both about `origin`. Returns each ELBO, the
     path, and then the target's weights, the anchors' weights, the ranges' NLOS probabilities and the channel. Those
     four have a row for the start and for each iteration if `keep`, or else one row for the end.
     """
@@ -66,12 +67,12 @@ def iterate(
         elbo[done - 1] = bound + _update_distances(moments, anchor_weights[now], links)
         if done > 1 and elbo[done - 1] - elbo[done - 2] < tolerance:
             break
-    for row in range(done + 1, limit + 1):
-        path[row, 0], path[row, 1] = path[done, 0], path[done, 1]
+    for row in range(limit, -1, -1):
+        path[row, 0], path[row, 1] = origin[0] + path[min(row, done), 0], origin[1] + path[min(row, done), 1]
     return elbo[:done], path, weights, anchor_weights, nlos, channels
 
 
-@kernel
+@inner_kernel
 def _update_labels(starts: Ints, values: Floats, links: Floats, channel: Floats, nlos: Floats) -> float:
     """Step 6: Γ of (30), from (54) with the E[ln α] of (26) restored. Returns the entropy of q(y)."""
     if channel[LABEL_COUNT, 1] == 0:
@@ -103,7 +104,7 @@ def _update_labels(starts: Ints, values: Floats, links: Floats, channel: Floats,
     return entropy
 
 
-@kernel
+@inner_kernel
 def _update_channel(starts: Ints, values: Floats, nlos: Floats, prior: Floats, links: Floats, channel: Floats) -> float:
     """Steps 7 and 8: (33)–(35), (67) and (39); then each link's A and B. Returns the log-normaliser of the new q."""
     for part in range(2):
@@ -129,7 +130,7 @@ def _update_channel(starts: Ints, values: Floats, nlos: Floats, prior: Floats, l
     return _log_normaliser(channel)
 
 
-@kernel
+@inner_kernel
 def _update_anchors(links: Floats, moments: Floats, scratch: Floats, weights: Floats) -> float:
     """Step 9: (51) and (53), given E[d] and E[d²] from each anchor particle to the target. Returns Σ ω ln(P ω)."""
     count = np.uint64(len(weights) // links.shape[1])
@@ -155,7 +156,7 @@ def _update_anchors(links: Floats, moments: Floats, scratch: Floats, weights: Fl
     return divergence
 
 
-@kernel
+@inner_kernel
 def _update_target(
     table: tuple[Floats, Floats, Ints],
     target: Floats,
@@ -180,11 +181,10 @@ def _update_target(
     for t in range(count):
         x, y = target[0, t], target[1, t]
         scratch[1, t] = pull_x * x + pull_y * y - 0.5 * a * (x * x + y * y)
-    top = weigh_distances(table[0], table[1], table[2], scratch, moments)
+    top = weigh_distances(table[0], table[1], table[2], scratch, weights, moments)
 
     total = mean_log = x = y = spread = 0.0
     for t in range(count):
-        weights[t] = decay(top - scratch[1, t])
         total, mean_log = total + weights[t], mean_log + weights[t] * (scratch[1, t] - top)
     for t in range(count):
         weights[t] /= total

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, kernel
+from engine.arrays import Floats, inner_kernel, kernel
 from engine.posterior.range_model import (
     CORE,
     Problem,
@@ -88,7 +88,7 @@ def _move(state: Floats, change: Floats, length: float) -> None:
         state[j] += length * change[j]
 
 
-@kernel
+@inner_kernel
 def _is_known(modes: Modes, state: Floats, hope: float) -> bool:
     """Whether a climb is about to end at a mode already found, or far below one though it may reach `hope`."""
     for slot in range(MAX_MODES):
@@ -99,7 +99,7 @@ def _is_known(modes: Modes, state: Floats, hope: float) -> bool:
     return False
 
 
-@kernel
+@inner_kernel
 def _keep(modes: Modes, state: Floats, factor: Floats, height: float) -> None:
     """In the place of the lightest mode."""
     mass, lightest = height - log_root_determinant(factor), 0

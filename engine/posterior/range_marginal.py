@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from engine.arrays import Floats, kernel
+from engine.arrays import Floats, inner_kernel, kernel
 from engine.posterior.range_averages import Averages, add_draw, finish
 from engine.posterior.range_laplace import MAX_MODES, Modes, heaviest, mode_shares
 from engine.posterior.range_model import CORE, PRECISION, Problem, class_sums, log_density
@@ -36,7 +36,7 @@ def _cubature(spokes: int = 5) -> Floats:
 NODES = _cubature()
 
 
-@kernel
+@inner_kernel
 def _log_marginal(problem: Problem, state: Floats, work: Floats, sums: Floats, change: Floats, matrix: Floats) -> float:
     """Moves all but the position to its best, and integrates over it. NaN if that is far from Gaussian."""
     for _ in range(6):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, kernel
+from engine.arrays import Floats, Ints, inner_kernel, kernel
 from engine.assumptions import Assumptions
 from engine.estimate import Estimate
 from engine.fast_math import decay
@@ -149,7 +149,7 @@ def log_position_prior(problem: Problem, x: float, y: float) -> float:
     return -0.5 * (xx * dx * dx + 2 * xy * dx * dy + yy * dy * dy)
 
 
-@kernel
+@inner_kernel
 def log_density(problem: Problem, state: Floats, work: Floats) -> float:
     """Up to a constant. Leaves in `work` each range's excess over its distance, and its chance of being blocked."""
     links, starts, values = problem.links, problem.starts, problem.values

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from engine.arrays import Floats, kernel
+from engine.arrays import Floats, inner_kernel, kernel
 from engine.posterior.range_model import (
     BLOCKED,
     CORE,
@@ -23,7 +23,7 @@ from engine.posterior.range_model import (
 )
 
 
-@kernel
+@inner_kernel
 def differentiate(
     problem: Problem, state: Floats, work: Floats, sums: Floats, observed: float, slope: Floats, matrix: Floats
 ) -> None:
@@ -92,7 +92,7 @@ def _dot(a: tuple[float, float, float], b: tuple[float, float, float]) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
-@kernel
+@inner_kernel
 def channel_sums(problem: Problem, state: Floats, sums: Floats, c: int) -> tuple[float, float, float]:
     """Class c's number of ranges; then the sum and the sum of squares of its errors, the prior's included."""
     shift = problem.means[c] - state[MEAN + c]
@@ -103,7 +103,7 @@ def channel_sums(problem: Problem, state: Floats, sums: Floats, c: int) -> tuple
     return count, total, scatter
 
 
-@kernel
+@inner_kernel
 def _differentiate_channel(
     problem: Problem, state: Floats, sums: Floats, observed: float, slope: Floats, matrix: Floats
 ) -> None:

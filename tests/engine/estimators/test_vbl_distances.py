@@ -28,11 +28,12 @@ def test_weighing_equals_the_products_with_every_distance(count):
             product = columns @ mixes[i, : columns.shape[1]] if columns.shape[1] < count else columns
             assert_allclose(product, block, rtol=0, atol=1e-11 * block.max())
 
-        scratch, sums = rng.standard_normal((3, 5 * count)), np.empty((2, 5 * count))
+        scratch, weights, sums = rng.standard_normal((3, 5 * count)), np.empty(count), np.empty((2, 5 * count))
         scratch[0] /= exact.max()
         logs = scratch[1, :count] + exact @ scratch[0]
-        assert weigh_distances(table, mixes, edges, scratch, sums) == pytest.approx(logs.max(), abs=1e-9)
+        assert weigh_distances(table, mixes, edges, scratch, weights, sums) == pytest.approx(logs.max(), abs=1e-9)
         assert_allclose(scratch[1, :count], logs, rtol=0, atol=1e-9)
+        assert_allclose(weights, np.exp(logs - logs.max()), rtol=0, atol=1e-9)
         assert_allclose(sums[0], np.exp(logs - logs.max()) @ exact, rtol=0, atol=1e-9 * count * exact.max())
 
 
