@@ -82,11 +82,16 @@ class App:
         return download.value.path().read_bytes()
 
     def pixel(self, x, y, figure="map"):
-        """Where a point of a named figure is in the window."""
-        script = f"""([name, x, y]) => {{
+        """Where a point of a named figure is in the window, once the layout has come to rest."""
+        script = f"""async ([name, x, y]) => {{
             const view = Bokeh.index.find_one({MODEL}(name))
-            const {{left, top}} = view.canvas_view.events_el.getBoundingClientRect()
-            return [left + view.frame.x_scale.compute(x), top + view.frame.y_scale.compute(y)]
+            for (let still = 0, last; ; await new Promise(requestAnimationFrame)) {{
+                const {{left, top}} = view.canvas_view.events_el.getBoundingClientRect()
+                const now = [left + view.frame.x_scale.compute(x), top + view.frame.y_scale.compute(y)]
+                still = String(now) == last ? still + 1 : 0
+                if (still == 4) return now
+                last = String(now)
+            }}
         }}"""
         return self.page.evaluate(script, [figure, x, y])
 
