@@ -29,7 +29,9 @@ def test_the_estimates_follow_a_drag_before_its_release(visit):
     app.drag((0, 180), (60, 40), release=False)
     app.wait(f"{MODEL}('estimates').data.x[0] != {before[0]}")
     assert app.link.scene == first
+    expect(app.page.get_by_text("RSPB, … m²")).to_be_visible()
     app.page.mouse.up()
+    expect(app.page.get_by_text("RSPB, … m²")).to_have_count(0)
     moved = app.until(lambda scene: scene != first)
     np.testing.assert_allclose(moved.layout.anchors[3], [60, 40], atol=2)
     shows(app, moved)

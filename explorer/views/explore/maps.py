@@ -56,11 +56,11 @@ class Maps:
             self.close_up.fit(self._shown, margin=0)
 
 
-def close_up_key(frame: Frame) -> str:
-    """Only what is drawn."""
+def close_up_key(frame: Frame, moving: bool) -> str:
+    """Only what is drawn. Areas wait for the release, since new text on each frame would slow a drag."""
     layers, request = frame.layers, frame.request
     shaded = [each.region for name, each in frame.estimates.items() if name in BOOTSTRAPPED and each.region]
-    areas = " and ".join(square_metres(region.area(0.9)) for region in shaded)
+    areas = " and ".join("… m²" if moving else square_metres(region.area(0.9)) for region in shaded)
     parts = {
         "★ truth": request.show_truth,
         "dashes: bound": request.show_truth,

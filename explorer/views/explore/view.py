@@ -76,8 +76,7 @@ class Explore(View):
         self._frame = frame
         self._maps.show(frame)
         self._show_scores()
-        if not self.store.moving:
-            self._key.object = close_up_key(frame)
+        self._key.object = close_up_key(frame, self.store.moving)
         missing = [name for name in frame.request.scene.methods if name not in frame.estimates]
         if missing and frame.request is self._request and not self.store.moving:
             self._slow_methods.start(lambda _: solve(frame.request, missing, frame.estimates), done=self._show_frame)
