@@ -49,11 +49,8 @@ def tabulate(
         first = place_circle(circles, i, anchors[a, 0], anchors[a, 1], height, radius, width)
         for knot in range(first):
             tables[i, knot] = -1e300
-        radius, odds, odds_growth = (
-            circles[i, RADIUS],
-            parameters[SHARE] + parameters[own + SHARE],
-            parameters[SHARE_GROWTH],
-        )
+        radius = circles[i, RADIUS]
+        odds, odds_growth = parameters[SHARE] + parameters[own + SHARE], parameters[SHARE_GROWTH]
         typical, growth = math.exp(parameters[EXCESS] + parameters[own + EXCESS]), parameters[EXCESS_GROWTH]
         for knot in range(len(KNOTS)):  # a loop of its own, so that it vectorises
             far = fars[knot] = _remoteness(radius + width * KNOTS[knot])

@@ -11,13 +11,6 @@ from tests.serving import serving
 expect.set_options(timeout=60_000)  # the server's slow jobs give way to every other process
 
 
-def pytest_collection_modifyitems(items):
-    """Gestures race the layout on a busy machine. A second try is listed in the summary as RERUN."""
-    for item in items:
-        if "visit" in item.fixturenames:
-            item.add_marker(pytest.mark.flaky(reruns=1))
-
-
 @pytest.fixture(scope="session")
 def server(chromium):
     with serving() as address:

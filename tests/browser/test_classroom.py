@@ -77,6 +77,7 @@ def test_a_reload_and_a_dropped_connection_lose_nothing_and_visitors_stay_apart(
     app.wait("!window.dropped && window.Bokeh?.documents[0] && !location.search")
     expect(app.page.get_by_role("cell", name="mine.csv")).to_be_visible()
     app.page.evaluate("hash => location.hash = hash", links.encode(**{**dict(app.link), "axis": "u"}))  # pasted
+    app.wait("history.state?.session")
     app.page.reload()
     expect(app.page.get_by_role("cell", name="mine.csv")).to_be_visible()
     app.wait("!location.search")

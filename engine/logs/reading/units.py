@@ -39,10 +39,10 @@ def check_units(log: Log, unit_stated: bool, anchor_unit_stated: bool) -> None:
     factor = _gross_factor(fixes, misfit) if misfit > (1.0 if unit_stated else 0.1) else None
     # Walls can mimic ranges that are a few times too long, and a radio's offset ranges that are too short.
     if factor is None or (0.1 <= factor < 1 and misfit <= 1.0) or (factor > 1 and (factor <= 10 or misfit <= 3)):
-        known = (unit_stated, anchor_unit_stated, factor is not None)
-        near = _near_factor(fixes, *known)
+        suspected = factor is not None
+        near = _near_factor(fixes, unit_stated, anchor_unit_stated, suspected)
         if near is None and _misfit(fixes, METRES["ft"]) < misfit / 2:
-            near = _near_factor([fix.without_remote() for fix in fixes], *known)
+            near = _near_factor([fix.without_remote() for fix in fixes], unit_stated, anchor_unit_stated, suspected)
         factor = near or (factor if is_hopeless else None)
     if factor is not None:
         is_stated = unit_stated if factor < 1 else anchor_unit_stated
